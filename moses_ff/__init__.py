@@ -1,0 +1,1 @@
+"""Hierarchical machine translation with semantic nonterminals."""

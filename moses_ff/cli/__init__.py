@@ -1,0 +1,1 @@
+"""One file a command: each parses arguments and calls a documented function."""

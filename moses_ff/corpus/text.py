@@ -1,0 +1,43 @@
+"""Tokenised text: the one definition of a word, and the words that Moses' formats cannot hold."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from moses_ff.errors import InputError
+from moses_ff.files import StrPath, error_at, name_of, read_lines
+
+# As in Moses, only ASCII white space separates words: a no-break space is part of one.
+_WORD = re.compile(r"[^ \t\n\r\f\v]+")
+_RESERVED_WORD = re.compile(r".*\|.*|\[.*\]|</?s>")
+_MAY_BE_RESERVED = re.compile(r"[|\[<]")
+
+
+def split_words(line: str) -> list[str]:
+    return _WORD.findall(line)
+
+
+def checked_words(line: str) -> list[str]:
+    """The words of a line, refusing any that a rule table would read as its own syntax."""
+    words = split_words(line)
+    if _MAY_BE_RESERVED.search(line):
+        for word in filter(_RESERVED_WORD.fullmatch, words):
+            raise InputError(
+                f"Moses reads the word {word!r} as syntax (factors, a label or a sentence marker);"
+                " escape | [ ] < > as &#124; &#91; &#93; &lt; &gt;"
+            )
+    return words
+
+
+def read_sentences(path: StrPath) -> Iterator[list[str]]:
+    """Yield the words of each line of a tokenised file."""
+    for number, line in enumerate(read_lines(path), 1):
+        try:
+            yield checked_words(line)
+        except InputError as error:
+            raise error_at(path, number, error) from None
+
+
+def require_same_length(line_counts: Mapping[StrPath, int]) -> None:
+    if len(set(line_counts.values())) > 1:
+        counts = ", ".join(f"{name_of(path)} has {n:,}" for path, n in line_counts.items())
+        raise InputError(f"these files must have the same number of lines: {counts}")

@@ -1,0 +1,1 @@
+"""moses.ini, the decoder and Moses' output formats."""

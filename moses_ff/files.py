@@ -1,0 +1,158 @@
+"""Reading and writing users' files: plain or compressed, named or piped."""
+
+import io
+import lzma
+import os
+import secrets
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from xopen import xopen
+
+from moses_ff.errors import InputError
+
+StrPath = str | os.PathLike[str]
+
+PIPE = "-"
+MAX_LINE_LENGTH = 1_000_000
+_FORMATS: dict[str, Literal["gz", "bz2", "xz", "zst"]] = {
+    ".gz": "gz",
+    ".bz2": "bz2",
+    ".xz": "xz",
+    ".zst": "zst",
+}
+# What isal and zstd raise on damaged data has no common base class with these.
+_READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
+_READ_ERROR_NAMES = ("IsalError", "ZstdError", "error")
+
+
+def is_pipe(path: StrPath) -> bool:
+    return os.fspath(path) == PIPE
+
+
+def name_of(path: StrPath) -> str:
+    return "standard input" if is_pipe(path) else os.fspath(path)
+
+
+def error_at(path: StrPath, line_number: int, cause: object) -> InputError:
+    return InputError(f"{name_of(path)}, line {line_number}: {cause}")
+
+
+def require_files(*paths: StrPath) -> None:
+    """Fail before the work starts, not when it reaches the missing file."""
+    for path in paths:
+        if Path(path).is_dir():
+            raise InputError(f"{path} is a folder; a file is needed")
+        if not is_pipe(path) and not Path(path).exists():
+            raise InputError(f"{path}: no such file")
+
+
+def require_output(output: StrPath, inputs: Iterable[StrPath] = ()) -> None:
+    """Fail before the work starts if `output` cannot be written or is one of `inputs`."""
+    if is_pipe(output):
+        return
+    path = Path(output)
+    if path.is_dir():
+        raise InputError(f"{output} is a folder; name a file to write")
+    if not path.parent.is_dir():
+        raise InputError(f"{output}: the folder {path.parent} does not exist")
+    for other in map(Path, inputs):
+        same_file = path.exists() and other.exists() and path.samefile(other)
+        if same_file or path.resolve() == other.resolve():
+            raise InputError(f"{output} is also an input; write to another file")
+
+
+@contextmanager
+def open_input(path: StrPath) -> Iterator[BinaryIO]:
+    """Open a file for reading bytes, decompressing it."""
+    try:
+        with xopen(path, "rb", threads=0) as stream:
+            yield stream
+    except Exception as error:
+        if isinstance(error, _READ_ERRORS) or type(error).__name__ in _READ_ERROR_NAMES:
+            cause = getattr(error, "strerror", None) or f"damaged compressed file ({error})"
+            raise InputError(f"{name_of(path)}: {cause}") from error
+        raise
+
+
+def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[str]:
+    """Yield lines without their ends. Only LF or CRLF ends a line, in every step."""
+    with open_input(path) as stream:
+        text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="\n")
+        number = 1
+        try:
+            while line := text.readline(MAX_LINE_LENGTH + 1):
+                if len(line) > MAX_LINE_LENGTH:
+                    raise error_at(path, number, f"longer than {MAX_LINE_LENGTH:,} characters")
+                if b"\0" in line.encode():  # encoding fails on the bytes that did not decode
+                    raise UnicodeError
+                yield line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
+                number += 1
+        except UnicodeError:
+            raise error_at(path, number, f"not {encoding.upper()} text") from None
+
+
+@contextmanager
+def decompressed(path: StrPath) -> Iterator[Path]:
+    """A plain file with the contents of `path`, for a library that reads no compression."""
+    if Path(path).suffix not in _FORMATS:
+        yield Path(path)
+        return
+    with tempfile.NamedTemporaryFile(prefix="moses-ff-") as copy:
+        for block in read_blocks(path):
+            copy.write(block)
+        copy.flush()
+        yield Path(copy.name)
+
+
+def read_blocks(path: StrPath, size: int = 1 << 20) -> Iterator[bytes]:
+    with open_input(path) as stream:
+        while block := stream.read(size):
+            yield block
+
+
+@contextmanager
+def atomic_path(path: StrPath) -> Iterator[Path]:
+    """A temporary name beside `path`, renamed to it when the block succeeds."""
+    final = Path(path).resolve()
+    partial = final.with_name(f".{final.name}.{secrets.token_hex(4)}.partial")
+    try:
+        yield partial
+        if final.exists():
+            shutil.copymode(final, partial)
+        partial.replace(final)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def open_output(path: StrPath, threads: int = 1) -> Iterator[BinaryIO]:
+    """Open a file for writing bytes, compressed as its name says. It appears only when whole."""
+    if is_pipe(path):
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif Path(path).exists() and not Path(path).is_file():  # a device or a named pipe
+        with Path(path).open("wb") as device:
+            yield device
+    else:
+        compression = _FORMATS.get(Path(path).suffix)
+        workers = threads if compression == "gz" and threads > 1 else 0
+        with (
+            atomic_path(path) as partial,
+            xopen(partial, "wb", threads=workers, format=compression) as stream,
+        ):
+            yield stream
+
+
+def write_lines(path: StrPath, lines: Iterable[str]) -> None:
+    with open_output(path) as stream:
+        for line in lines:
+            stream.write(f"{line}\n".encode())

@@ -1,0 +1,1 @@
+"""Extracting, reading and packing rule tables."""

@@ -1,0 +1,69 @@
+"""Threads for native calls, which release the GIL and are kept short so that Ctrl-C works."""
+
+import os
+import queue
+import threading
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count(requested: int | None) -> int:
+    """`requested`, or every core that this process may use."""
+    if requested:
+        return requested
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def ordered_map(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: int | None,
+    *,
+    lookahead: int = 2,
+) -> Generator[Result, None, None]:
+    """Like `map`, on threads, with at most `lookahead` unread results a thread.
+
+    A thread of its own reads `items`, so a result never waits for input that has yet to arrive.
+    """
+    workers = thread_count(threads)
+    pool = ThreadPoolExecutor(workers)
+    pending: queue.SimpleQueue[Future[Result] | BaseException | None] = queue.SimpleQueue()
+    room = threading.Semaphore(workers * lookahead)
+
+    def feed() -> None:
+        try:
+            for item in items:
+                room.acquire()
+                pending.put(pool.submit(function, item))  # raises once the reader has left
+            pending.put(None)
+        except BaseException as error:
+            pending.put(error)
+
+    threading.Thread(target=feed, daemon=True).start()
+    try:
+        while (future := pending.get()) is not None:
+            if isinstance(future, BaseException):
+                raise future
+            yield future.result()
+            room.release()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        room.release()
+
+
+def interruptibly(function: Callable[[], Result]) -> Result:
+    """Run a library call that cannot be stopped on a thread that Ctrl-C abandons."""
+    outcome: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(function())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result()

@@ -1,0 +1,1 @@
+"""The steps from raw text to a system, and their cache."""

@@ -1,0 +1,1 @@
+"""Optimisers, metrics and significance."""

@@ -1,0 +1,1 @@
+"""Word vectors, phrase encoders and the decoration of rule tables."""

@@ -1,0 +1,28 @@
+"""`moses-ff align`."""
+
+from pathlib import Path
+
+import click
+
+from moses_ff.cli import options
+from moses_ff.corpus.align import MAX_ALIGNED_LENGTH, align
+from moses_ff.corpus.symmetrization import DEFAULT_HEURISTIC, HEURISTICS
+
+
+@click.command(
+    "align",
+    epilog=f"A pair with an empty side, or one of over {MAX_ALIGNED_LENGTH} words, gets no links.",
+)
+@options.source
+@options.target
+@click.option("-o", "--output", type=options.FILE, required=True, help="The links to write.")
+@click.option(
+    "--heuristic",
+    type=click.Choice(list(HEURISTICS)),
+    default=DEFAULT_HEURISTIC,
+    help="How to combine the two directions.",
+)
+@options.threads
+def command(source: Path, target: Path, output: Path, heuristic: str, threads: int | None) -> None:
+    """Align the words of a tokenised corpus."""
+    align(source, target, output, heuristic=heuristic, threads=threads)

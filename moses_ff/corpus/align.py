@@ -1,0 +1,84 @@
+"""Word alignment of a tokenised corpus."""
+
+import sys
+from dataclasses import dataclass
+
+from moses_ff.corpus.eflomal_program import align_both_ways, find_eflomal
+from moses_ff.corpus.symmetrization import DEFAULT_HEURISTIC, HEURISTICS, symmetrize
+from moses_ff.corpus.text import read_sentences, require_same_length
+from moses_ff.errors import InputError
+from moses_ff.files import StrPath, is_pipe, name_of, require_files, require_output, write_lines
+from moses_ff.parallel import thread_count
+from moses_ff.progress import log, progress
+
+MAX_ALIGNED_LENGTH = 200
+
+
+@dataclass(frozen=True)
+class AlignmentCounts:
+    """How many sentence pairs were aligned, and how many skipped for each reason."""
+
+    aligned: int
+    empty: int
+    too_long: int
+
+
+def align(
+    source: StrPath,
+    target: StrPath,
+    output: StrPath,
+    *,
+    heuristic: str = DEFAULT_HEURISTIC,
+    threads: int | None = None,
+) -> AlignmentCounts:
+    """Write a line of source-target links, such as `0-0 1-2`, for each pair of tokenised lines.
+
+    A pair with an empty side, or one of over `MAX_ALIGNED_LENGTH` words, gets an empty line.
+    eflomal samples and takes no seed, so runs differ slightly.
+    """
+    if heuristic not in HEURISTICS:
+        raise InputError(f"no heuristic is called {heuristic!r}; choose {', '.join(HEURISTICS)}")
+    if is_pipe(source) and is_pipe(target):
+        raise InputError("only one of the source and the target can be standard input")
+    require_files(source, target)
+    require_output(output, [source, target])
+    find_eflomal()
+
+    sources, targets = _read(source), _read(target)
+    require_same_length({source: len(sources), target: len(targets)})
+    filled = [row for row in range(len(sources)) if sources[row] and targets[row]]
+    rows = [
+        row for row in filled if max(len(sources[row]), len(targets[row])) <= MAX_ALIGNED_LENGTH
+    ]
+    counts = AlignmentCounts(len(rows), len(sources) - len(filled), len(filled) - len(rows))
+    if not rows:
+        raise InputError(
+            f"{name_of(source)} and {name_of(target)} have no sentence pair"
+            f" with 1 to {MAX_ALIGNED_LENGTH} words on each side"
+        )
+    _announce(counts)
+
+    directions = align_both_ways(
+        [sources[row] for row in rows], [targets[row] for row in rows], thread_count(threads)
+    )
+    lines = [""] * len(sources)
+    with progress("Symmetrising", "pairs", len(rows)) as advance:
+        for row, (forward, reverse) in zip(rows, directions, strict=True):
+            lines[row] = " ".join(f"{i}-{j}" for i, j in symmetrize(forward, reverse, heuristic))
+            advance(1)
+    write_lines(output, lines)
+    return counts
+
+
+def _read(path: StrPath) -> list[tuple[str, ...]]:
+    return [tuple(map(sys.intern, words)) for words in read_sentences(path)]
+
+
+def _announce(counts: AlignmentCounts) -> None:
+    log.info("Aligning %s sentence pairs", f"{counts.aligned:,}")
+    if counts.empty:
+        log.warning("Pairs skipped for an empty side: %d", counts.empty)
+    if counts.too_long:
+        log.warning(
+            "Pairs skipped for a side of over %d words: %d", MAX_ALIGNED_LENGTH, counts.too_long
+        )

@@ -1,0 +1,67 @@
+"""Truecasing: a word is spelt the same at the start of a sentence as inside one.
+
+The method is Moses'. Its port in sacremoses reads `<` and `|` as markup, takes quadratic time on
+long lines and puts a capital after every colon.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+_SENTENCE_ENDS = frozenset(".!?")
+_QUOTES = frozenset("\"'„“”‘‚«»")
+_OPENERS = _QUOTES | frozenset("(¿¡-–—")
+
+
+class Truecaser:
+    def __init__(self, spellings: Sequence[str], capitalises: bool) -> None:
+        """`spellings` are those seen inside sentences, the most frequent first."""
+        self.spellings = spellings
+        self.capitalises = capitalises
+        self._known = frozenset(spellings)
+        self._usual = {word.lower(): word for word in reversed(spellings)}
+
+    @classmethod
+    def learn(cls, sentences: Iterable[Sequence[str]]) -> "Truecaser":
+        everywhere: Counter[str] = Counter()
+        at_start: Counter[str] = Counter()
+        for words in sentences:
+            everywhere.update(words)
+            at_start.update(words[position] for position in _sentence_starts(words))
+        inside = (everywhere - at_start).most_common()
+        capitals = sum(count for word, count in at_start.items() if word[0].isupper())
+        small = sum(count for word, count in at_start.items() if word[0].islower())
+        return cls([word for word, _ in inside if word.lower() != word.upper()], capitals > small)
+
+    def truecase(self, words: Sequence[str]) -> list[str]:
+        """Give their usual spelling to first words, and to words in a case never seen."""
+        starts = set(_sentence_starts(words))
+        return [
+            self._usual.get(word.lower(), word)
+            if position in starts or word not in self._known
+            else word
+            for position, word in enumerate(words)
+        ]
+
+    def recase(self, words: Sequence[str]) -> list[str]:
+        """Start each sentence with a capital, if the training text did."""
+        recased = list(words)
+        if self.capitalises:
+            for position in _sentence_starts(words):
+                word = words[position]
+                if word.islower() and not _looks_like_code(word):  # iPhone stays
+                    recased[position] = word.capitalize()
+        return recased
+
+
+def _looks_like_code(word: str) -> bool:
+    return any(sign in word for sign in ("://", "www.", *"@#&_|<[{"))
+
+
+def _sentence_starts(words: Sequence[str]) -> Iterator[int]:
+    expected = True
+    for position, word in enumerate(words):
+        if word in _SENTENCE_ENDS or (word in _QUOTES and position and words[position - 1] == ":"):
+            expected = True
+        elif expected and word not in _OPENERS:
+            expected = False
+            yield position

@@ -1,6 +1,7 @@
 """Raw sentence pairs, from two files, a tab-separated file or a translation memory."""
 
 import io
+import re
 from dataclasses import dataclass
 
 from moses_ff.corpus.languages import (
@@ -13,6 +14,8 @@ from moses_ff.corpus.text import require_same_length
 from moses_ff.corpus.tmx import read_tmx
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, error_at, is_pipe, name_of, read_lines, require_files
+
+_QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
 
 @dataclass(frozen=True)
@@ -92,4 +95,15 @@ def _read_columns(path: StrPath, encoding: str) -> list[tuple[str, str]]:
             hint = "; if this file holds one language, give the other's file too"
             raise error_at(path, number, cause + hint * (number == len(columns) == 1))
         pairs.append((columns[0], columns[1]))
-    return pairs
+    return _without_spreadsheet_quotes(pairs)
+
+
+def _without_spreadsheet_quotes(pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Outer quotes are a sentence's own, unless it has doubled ones or every cell has them."""
+    all_quoted = all(_QUOTED_CELL.fullmatch(cell) for pair in pairs for cell in pair if cell)
+
+    def unquoted(cell: str) -> str:
+        is_quoted = all_quoted or ('""' in cell and _QUOTED_CELL.fullmatch(cell))
+        return cell[1:-1].replace('""', '"') if is_quoted else cell
+
+    return [(unquoted(left), unquoted(right)) for left, right in pairs]

@@ -36,6 +36,11 @@ def is_pipe(path: StrPath) -> bool:
     return os.fspath(path) == PIPE
 
 
+def is_regular_output(path: StrPath) -> bool:
+    """False for a pipe or a device, where what is written cannot be taken back."""
+    return not is_pipe(path) and (Path(path).is_file() or not Path(path).exists())
+
+
 def name_of(path: StrPath) -> str:
     return "standard input" if is_pipe(path) else os.fspath(path)
 
@@ -62,7 +67,7 @@ def require_output(output: StrPath, inputs: Iterable[StrPath] = ()) -> None:
         raise InputError(f"{output} is a folder; name a file to write")
     if not path.parent.is_dir():
         raise InputError(f"{output}: the folder {path.parent} does not exist")
-    for other in map(Path, inputs):
+    for other in map(Path, inputs if is_regular_output(output) else ()):
         same_file = path.exists() and other.exists() and path.samefile(other)
         if same_file or path.resolve() == other.resolve():
             raise InputError(f"{output} is also an input; write to another file")
@@ -72,7 +77,7 @@ def require_output(output: StrPath, inputs: Iterable[StrPath] = ()) -> None:
 def open_input(path: StrPath) -> Iterator[BinaryIO]:
     """Open a file for reading bytes, decompressing it."""
     try:
-        with xopen(path, "rb", threads=0) as stream:
+        with xopen(os.fspath(path), "rb", threads=0) as stream:
             yield stream
     except Exception as error:
         if isinstance(error, _READ_ERRORS) or type(error).__name__ in _READ_ERROR_NAMES:
@@ -139,7 +144,7 @@ def open_output(path: StrPath, threads: int = 1) -> Iterator[BinaryIO]:
     if is_pipe(path):
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
-    elif Path(path).exists() and not Path(path).is_file():  # a device or a named pipe
+    elif not is_regular_output(path):
         with Path(path).open("wb") as device:
             yield device
     else:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from moses_ff.progress import progress
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -53,6 +55,16 @@ def ordered_map(
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         room.release()
+
+
+def numbered_tasks(
+    title: str, task: Callable[[int], Result], count: int, threads: int | None
+) -> Generator[Result, None, None]:
+    """Yield task(0), task(1), ... from `ordered_map`, showing progress."""
+    with progress(title, "parts", count) as advance:
+        for result in ordered_map(task, range(count), threads, lookahead=4):
+            yield result
+            advance(1)
 
 
 def interruptibly(function: Callable[[], Result]) -> Result:

@@ -16,9 +16,11 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 @contextmanager
-def progress(title: str, unit: str, total: int | None = None) -> Iterator[Callable[[int], object]]:
+def progress(
+    title: str, unit: str, total: int | None = None, *, shown: bool = True
+) -> Iterator[Callable[[int], object]]:
     """Yield a function to call with each amount of work done."""
-    if log.isEnabledFor(logging.INFO) and sys.stderr.isatty():
+    if shown and log.isEnabledFor(logging.INFO) and sys.stderr.isatty():
         from tqdm import tqdm
 
         large = total is None or total >= 10_000
@@ -32,7 +34,7 @@ def progress(title: str, unit: str, total: int | None = None) -> Iterator[Callab
     def advance(amount: int) -> None:
         nonlocal done, last_line
         done += amount
-        if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
+        if shown and time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
             last_line = time.monotonic()
             share = f"{done:,} of {total:,}" if total else f"{done:,}"
             log.info("%s: %s %s", title, share, unit)

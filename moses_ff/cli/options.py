@@ -1,6 +1,7 @@
 """Options that several commands share, and the way into a click command."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
@@ -21,6 +22,10 @@ target = click.option("--target", type=FILE, required=True, help="Its translatio
 alignment = click.option(
     "--alignment", type=FILE, required=True, help="Source-target links, such as 0-0 1-2."
 )
+
+
+def output(meaning: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option("-o", "--output", type=FILE, required=True, help=meaning)
 
 
 def run_click(command: click.Command) -> NoReturn:

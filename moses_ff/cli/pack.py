@@ -1,0 +1,17 @@
+"""`moses-ff pack`."""
+
+from pathlib import Path
+
+import click
+
+from moses_ff.cli import options
+from moses_ff.grammar.pack import pack
+
+
+@click.command("pack")
+@click.argument("table", type=options.FILE)
+@options.output("The packed table; its name ends in .pack.")
+@options.threads
+def command(table: Path, output: Path, threads: int | None) -> None:
+    """Pack a text rule table, so that decoding starts at once."""
+    pack(table, output, threads=threads)

@@ -1,0 +1,188 @@
+"""The chart decoder, for tokenised text."""
+
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING, Any
+
+from moses_ff import _engine
+from moses_ff.decoding.config import Config, Search, Weights, check_config, checked_weights
+from moses_ff.decoding.feature_specs import FeatureSpec, own_feature_spec
+from moses_ff.decoding.ini import Ini
+from moses_ff.decoding.loading import load_model
+from moses_ff.decoding.translation import NBest, Translation, join_best, nbest_of
+from moses_ff.decoding.xml_input import Supplied, parse_input
+from moses_ff.errors import InputError
+from moses_ff.files import StrPath
+from moses_ff.parallel import ordered_map
+
+if TYPE_CHECKING:
+    from moses_ff.feature import Feature, NativeFeature
+
+MAX_NBEST = 100_000
+MAX_PIECE_LENGTH = 998  # what Moses' glue grammar spans; longer sentences are cut
+
+_SENTENCE_ENDS = frozenset(".!?。！？")
+_SENTENCES_AHEAD = 32  # a thread, so that one long sentence does not idle the others
+
+
+class Decoder:
+    """A loaded system. It never changes, and any number of threads may use it.
+
+    `features` adds features of one's own by name, and `weights` overrides or adds weights.
+    """
+
+    def __init__(
+        self,
+        ini: StrPath | Ini,
+        *,
+        features: "Mapping[str, Feature | NativeFeature] | None" = None,
+        weights: Mapping[str, Sequence[float]] | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.ini = ini if isinstance(ini, Ini) else Ini.read(ini)
+        own = [own_feature_spec(*named) for named in (features or {}).items()]
+        config = check_config(self.ini, own, weights)
+        self._model = load_model(config, threads)
+        edges = accumulate((feature.size for feature in config.features), initial=0)
+        self.columns: Mapping[str, slice] = {
+            feature.name: slice(*ends)
+            for feature, ends in zip(config.features, pairwise(edges), strict=True)
+        }
+        widest = max(table.max_span or MAX_PIECE_LENGTH + 2 for table in config.tables)
+        self._piece_length = max(1, min(MAX_PIECE_LENGTH, widest - 2))
+        self._configure(config)
+
+    @property
+    def features(self) -> tuple[FeatureSpec, ...]:
+        """In the order of n-best lists. Each has a `name`, a `size` and `tuneable`."""
+        return self.config.features
+
+    @property
+    def weights(self) -> Weights:
+        return dict(self.config.weights)
+
+    @property
+    def search(self) -> Search:
+        return self.config.search
+
+    def with_weights(self, weights: Mapping[str, Sequence[float]]) -> "Decoder":
+        """A decoder with some weights changed. It shares all that this one has loaded."""
+        return self._variant(weights=self.weights | checked_weights(self.features, weights))
+
+    def with_search(self, **settings: Any) -> "Decoder":
+        """Likewise, with some fields of `Search` changed."""
+        return self._variant(search=replace(self.search, **settings))
+
+    def translate(self, sentence: str) -> Translation:
+        return self.nbest(sentence, 1)[0]
+
+    def translate_batch(
+        self, sentences: Iterable[str], *, threads: int | None = None
+    ) -> list[Translation]:
+        return [best[0] for best in self.nbest_batch(sentences, 1, threads=threads)]
+
+    def nbest(self, sentence: str, size: int, *, distinct: bool = True) -> NBest:
+        """The `size` best translations or, if not `distinct`, derivations."""
+        return self._decode(sentence, size, distinct, True, None)
+
+    def nbest_batch(
+        self,
+        sentences: Iterable[str],
+        size: int,
+        *,
+        distinct: bool = True,
+        derivations: bool = True,
+        threads: int | None = None,
+        origin: str = "the input",
+    ) -> Generator[NBest, None, None]:
+        """`nbest` for each sentence, in order, as soon as it is ready.
+
+        Without `derivations` it is quicker, and they and the alignments cannot be asked for.
+        Errors name the sentence as a line of `origin`.
+        """
+        cancellation = _engine.Cancellation()
+
+        def decode(numbered: tuple[int, str]) -> NBest:
+            try:
+                return self._decode(numbered[1], size, distinct, derivations, cancellation)
+            except InputError as error:
+                raise InputError(f"{origin}, line {numbered[0]}: {error}") from None
+
+        try:
+            yield from ordered_map(
+                decode, enumerate(sentences, 1), threads, lookahead=_SENTENCES_AHEAD
+            )
+        finally:
+            cancellation.request()
+
+    def _variant(self, **changes: Any) -> "Decoder":
+        variant = copy(self)
+        variant._configure(replace(self.config, **changes))
+        return variant
+
+    def _configure(self, config: Config) -> None:
+        self.config = config
+        search = config.search
+        self._engine = _engine.Decoder(
+            self._model,
+            [weight for feature in config.features for weight in config.weights[feature.name]],
+            _engine.SearchOptions(
+                pop_limit=search.pop_limit,
+                stack_size=search.stack_size,
+                rule_limit=search.rule_limit,
+                beam=search.beam,
+                drop_unknown=search.drop_unknown,
+                unknown_prefix=search.unknown_prefix,
+                unknown_suffix=search.unknown_suffix,
+            ),
+        )
+
+    def _decode(
+        self,
+        sentence: str,
+        size: int,
+        distinct: bool,
+        derivations: bool,
+        cancellation: _engine.Cancellation | None,
+    ) -> NBest:
+        if not 1 <= size <= MAX_NBEST:
+            raise InputError(f"the size of an n-best list must be between 1 and {MAX_NBEST:,}")
+        words, supplied = parse_input(sentence, self.search.xml_input)
+        cuts = _cuts(words, supplied, self._piece_length)
+        exclusive = self.search.xml_input == "exclusive"
+        pieces = []
+        for begin, end in pairwise(cuts):
+            options = [
+                _engine.SuppliedTranslation(
+                    each.begin - begin + 1, each.end - begin + 1, each.words, each.score, exclusive
+                )
+                for each in supplied
+                if begin <= each.begin and each.end <= end
+            ]
+            wanted = size if len(cuts) == 2 else 1
+            found = self._engine.decode(
+                words[begin:end], options, wanted, distinct, derivations, cancellation
+            )
+            pieces.append(nbest_of(found, self.columns, begin))
+        if not all(pieces):
+            raise InputError(
+                "no derivation covers the sentence; is the glue grammar missing,"
+                " or do exclusive tags overlap?"
+            )
+        return pieces[0] if len(pieces) == 1 else join_best(pieces)
+
+
+def _cuts(words: Sequence[str], supplied: Sequence[Supplied], longest: int) -> list[int]:
+    """The ends of pieces of at most `longest` words, at ends of sentences where there are any."""
+    inside_tags = {i for each in supplied for i in range(each.begin + 1, each.end)}
+    cuts = [0]
+    while len(words) - cuts[-1] > longest:
+        cuts.append(
+            max(
+                range(cuts[-1] + 1, cuts[-1] + longest + 1),
+                key=lambda i: (i not in inside_tags, words[i - 1] in _SENTENCE_ENDS, i),
+            )
+        )
+    return [*cuts, len(words)]

@@ -1,0 +1,124 @@
+"""The [feature] lines that our decoder can run, checked before anything is loaded."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from moses_ff import _engine
+from moses_ff.decoding.ini import FeatureLine, Ini, Line
+from moses_ff.decoding.sections import parse_count, parse_switch
+
+if TYPE_CHECKING:
+    from moses_ff.feature import Feature, NativeFeature
+
+Kind = Literal["word", "phrase", "unknown", "table", "lm", "semantic", "own"]
+
+TABLE_TYPES = ("PhraseDictionaryMemory", "PhraseDictionaryPacked")
+SEMANTIC_TYPE = "SemanticNonterminal"
+OWN_TYPE = "PythonFeature"
+
+_KINDS: dict[str, Kind] = {
+    "WordPenalty": "word",
+    "PhrasePenalty": "phrase",
+    "UnknownWordPenalty": "unknown",
+    **dict.fromkeys(TABLE_TYPES, "table"),
+    "KENLM": "lm",
+    SEMANTIC_TYPE: "semantic",
+    OWN_TYPE: "own",
+}
+_ANY_VALUE = None
+# For each kind, its keys and the values that we support.
+_KEYS: dict[Kind, dict[str, tuple[str, ...] | None]] = {
+    "table": {
+        **dict.fromkeys(("path", "table-limit", "filterable", "cache-size"), _ANY_VALUE),
+        **dict.fromkeys(("input-factor", "output-factor"), ("0",)),
+    },
+    "lm": {
+        **dict.fromkeys(("path", "order", "lazyken", "load"), _ANY_VALUE),
+        "factor": ("0",),
+        "oov-feature": ("0", "false"),
+    },
+    "semantic": dict.fromkeys(("path", "side", "similarity", "glue"), _ANY_VALUE),
+}
+
+
+@dataclass(frozen=True)
+class FeatureSpec:
+    name: str
+    size: int
+    tuneable: bool
+    kind: Kind
+    line: Line = field(repr=False)
+    settings: Mapping[str, str] = field(default_factory=dict, repr=False)
+    path: Path = field(default=Path(), repr=False)
+    instance: "Feature | NativeFeature | None" = field(default=None, repr=False)
+
+    @property
+    def has_state(self) -> bool:
+        return self.kind == "lm" or (self.instance is not None and self.instance.has_state)
+
+
+def check_feature(feature: FeatureLine, ini: Ini) -> FeatureSpec:
+    line, settings = feature.line, dict(feature.settings)
+    if feature.type not in _KINDS:
+        raise line.error(
+            f"the feature {feature.type} is not supported; we have {', '.join(_KINDS)}"
+        )
+    kind = _KINDS[feature.type]
+    tuneable = parse_switch(settings.pop("tuneable", str(kind != "unknown")), line)
+    declared_size = settings.pop("num-features", None)
+    settings.pop("verbosity", None)
+
+    if kind == "own":
+        instance = _own_feature(settings, line)
+        spec = FeatureSpec(feature.name, instance.size, tuneable, kind, line, instance=instance)
+    else:
+        _check_keys(settings, _KEYS.get(kind, {}), feature)
+        if kind in _KEYS and "path" not in settings:
+            raise line.error(f"{feature.name} needs path=")
+        if kind == "table" and declared_size is None:
+            raise line.error(f"{feature.name} needs num-features=")
+        size = (
+            parse_count(declared_size or "", line, 1, _engine.MAX_SCORES) if kind == "table" else 1
+        )
+        path = ini.resolve(settings.get("path", ""))
+        spec = FeatureSpec(feature.name, size, tuneable, kind, line, settings, path)
+    if declared_size is not None and parse_count(declared_size, line) != spec.size:
+        raise line.error(f"num-features is {declared_size}, but {spec.name} has {spec.size}")
+    return spec
+
+
+def own_feature_spec(name: str, instance: "Feature | NativeFeature") -> FeatureSpec:
+    line = Line("feature", "", f"the feature {name}")
+    return FeatureSpec(name, instance.size, True, "own", line, instance=instance)
+
+
+def _check_keys(
+    settings: Mapping[str, str], known: Mapping[str, tuple[str, ...] | None], feature: FeatureLine
+) -> None:
+    for key, value in settings.items():
+        if key not in known:
+            raise feature.line.error(f"the key {key}= of {feature.type} is not supported")
+        if (values := known[key]) is not None and value not in values:
+            lack = "factors are" if "factor" in key else "this is"
+            raise feature.line.error(f"{key}={value}: {lack} not supported; use {values[0]}")
+
+
+def _own_feature(settings: dict[str, str], line: Line) -> "Feature | NativeFeature":
+    from moses_ff.feature import Feature, NativeFeature
+
+    module, colon, name = settings.pop("class", "").partition(":")
+    if not (colon and all(part.isidentifier() for part in module.split("."))):
+        raise line.error(f"{OWN_TYPE} needs class=module:Class")
+    try:
+        own_class = getattr(import_module(module), name)
+    except (ImportError, AttributeError) as error:
+        raise line.error(f"{error}; is the module installed, or on PYTHONPATH?") from error
+    if not (isinstance(own_class, type) and issubclass(own_class, (Feature, NativeFeature))):
+        raise line.error(f"{module}:{name} is not a Feature or a NativeFeature")
+    try:
+        return own_class(**{key.replace("-", "_"): value for key, value in settings.items()})
+    except (TypeError, ValueError) as error:
+        raise line.error(f"{name}: {error}") from error

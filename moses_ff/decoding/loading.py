@@ -1,0 +1,72 @@
+"""Loads the tables and features of a checked configuration into the engine."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from moses_ff import _engine
+from moses_ff.decoding.config import Config
+from moses_ff.decoding.feature_specs import FeatureSpec
+from moses_ff.decoding.sections import parse_switch
+from moses_ff.errors import InputError
+from moses_ff.files import decompressed, require_files
+from moses_ff.grammar.pack import load_table
+from moses_ff.parallel import interruptibly
+
+_PENALTIES = {
+    "word": _engine.word_penalty,
+    "phrase": _engine.phrase_penalty,
+    "unknown": _engine.unknown_word_penalty,
+}
+
+
+def load_model(config: Config, threads: int | None) -> _engine.Model:
+    for feature in config.features:
+        if "path" in feature.settings:
+            with _blaming(feature):
+                require_files(feature.path)
+    # Quick ones first, so that their faults show before a long wait.
+    in_order = sorted(config.features, key=lambda feature: feature.kind == "lm")
+    features = {feature.name: _load_feature(feature, config) for feature in in_order}
+    tables = []
+    for table in config.tables:
+        with _blaming(table.feature):
+            rules = load_table(table.feature.path, table.feature.size, threads)
+        tables.append(_engine.Table(rules, table.max_span, table.table_limit))
+    return _engine.Model(tables, [features[feature.name] for feature in config.features])
+
+
+def _load_feature(feature: FeatureSpec, config: Config) -> _engine.Feature:
+    if feature.instance is not None:
+        from moses_ff.feature import _Hooks
+
+        feature.instance.load()
+        return _engine.callback_feature(_Hooks(feature.instance))
+    with _blaming(feature):
+        if feature.kind == "table":
+            index = [table.feature.name for table in config.tables].index(feature.name)
+            return _engine.table_scores(index, feature.size)
+        if feature.kind == "semantic":
+            return _engine.semantic_nonterminal({**feature.settings, "path": bytes(feature.path)})
+        if feature.kind == "lm":
+            return _load_language_model(feature)
+        return _PENALTIES[feature.kind]()
+
+
+def _load_language_model(feature: FeatureSpec) -> _engine.Feature:
+    lazily = feature.settings.get("load") == "lazy" or parse_switch(
+        feature.settings.get("lazyken", "0"), feature.line
+    )
+    with decompressed(feature.path) as plain:
+        try:
+            return interruptibly(lambda: _engine.language_model(os.fsencode(plain), lazily))
+        except InputError as error:
+            raise InputError(f"KenLM cannot read {feature.path}: {error}") from None
+
+
+@contextmanager
+def _blaming(feature: FeatureSpec) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{error} ({feature.name} in {feature.line.origin})") from None

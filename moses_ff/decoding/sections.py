@@ -1,0 +1,154 @@
+"""Which of Moses' settings we know, and how their values are read.
+
+Every section of moses.ini is also a flag.
+"""
+
+import math
+from collections.abc import Sequence
+
+from moses_ff.corpus.text import split_words
+from moses_ff.decoding.ini import Ini, Line
+from moses_ff.errors import InputError
+
+# Each supported section with its short flag, if it has one, and its line in --help.
+SUPPORTED: dict[str, tuple[str | None, str | None]] = {
+    "config": ("f", "FILE: the moses.ini (required)"),
+    "input-file": ("i", "FILE: read this instead of standard input"),
+    "threads": ("th", "N|all: threads to use (all)"),
+    "verbose": ("v", "N: 0 is silent, 2 reports each sentence (1)"),
+    "cube-pruning-pop-limit": ("cbp", "N: hypotheses tried for each span (1000)"),
+    "stack": ("s", "N: hypotheses kept for each span and label; 0 is all (200)"),
+    "beam-threshold": ("b", "P: drop those this far below the best; 0 drops none (0.00001)"),
+    "rule-limit": (None, "N: rule matches tried for each span; 0 is all (5000)"),
+    "max-chart-span": (None, "N...: widest span for each table; 0 is any (20)"),
+    "n-best-list": (None, "FILE N [distinct]: write the best translations; - is stdout"),
+    "print-alignment-info-in-n-best": (None, "add word alignments to them"),
+    "alignment-output-file": (None, "FILE: write word alignments"),
+    "translation-details": ("T", "FILE: write each rule used"),
+    "start-translation-id": (None, "N: the first sentence's number (0)"),
+    "drop-unknown": ("du", "drop unknown words that have no digit"),
+    "mark-unknown": ("mu", "put UNK before unknown words"),
+    "unknown-word-prefix": (None, "TEXT: or this"),
+    "unknown-word-suffix": (None, "TEXT: and this after them"),
+    "xml-input": ("xi", "exclusive|inclusive|ignore|pass-through: use translations in the input"),
+    "show-weights": (None, "print the features and weights, and stop"),
+    "weight-overwrite": (None, "'A= 1 B= x 2': change weights; x keeps one"),
+    "feature-overwrite": (None, "'Name key=value'...: change features' keys"),
+    "feature-add": (None, "'Type key=value'...: add features"),
+    "weight-add": (None, "'Name= 1'...: and their weights"),
+    **dict.fromkeys(
+        (
+            *("feature", "weight", "mapping", "search-algorithm", "inputtype"),
+            *("input-factors", "output-factors", "non-terminals"),
+        ),
+        (None, None),
+    ),
+    # These change no chart translation, in Moses or here.
+    "distortion-limit": ("dl", None),
+    "minimum-bayes-risk": ("mbr", None),
+    "cube-pruning-deterministic-search": ("cbds", None),
+    **dict.fromkeys(("description", "n-best-factor", "print-alignment-info"), (None, None)),
+}
+
+_REPLACED = {
+    "ttable-file": "a PhraseDictionaryMemory line under [feature]",
+    "ttable-limit": "table-limit= on the table's line under [feature]",
+    "lmodel-file": "a KENLM line under [feature]",
+    "distortion-file": "a line under [feature]",
+    "generation-file": "a line under [feature]",
+    **{f"weight-{kind}": "a line under [weight]" for kind in ("l", "t", "w", "d", "u", "p")},
+}
+_LARGEST_COUNT = 10**9
+
+
+def require_supported(ini: Ini) -> None:
+    headings = [line for line in ini.lines if line.is_heading]
+    for line in headings:
+        if line.section in _REPLACED:
+            raise line.error(
+                f"[{line.section}] is from an old-style moses.ini; {_REPLACED[line.section]} has"
+                " replaced it. Moses' convert-moses-ini-to-v2.perl converts the file"
+            )
+    for line in headings:
+        if line.section not in SUPPORTED:
+            raise line.error(f"the setting [{line.section}] is not supported")
+
+
+def with_flags(ini: Ini, flags: dict[str, list[str]]) -> Ini:
+    for section, values in flags.items():
+        ini = ini.with_values(section, values, f"-{section}")
+    return ini
+
+
+def parse_flags(arguments: Sequence[str]) -> dict[str, list[str]]:
+    """Each flag's section and values. As in Moses, a flag has one dash or two."""
+    sections = {short: name for name, (short, _) in SUPPORTED.items() if short}
+    sections.update({name: name for name in SUPPORTED})
+    flags: dict[str, list[str]] = {}
+    values = None
+    for argument in arguments:
+        name = argument.lstrip("-")
+        if argument.startswith("-") and name[:1].isalpha():
+            if name not in sections:
+                raise InputError(f"the flag {argument} is not supported; see --help")
+            values = flags[sections[name]] = []
+        elif values is None:
+            raise InputError(f"expected a flag such as -f, not {argument!r}")
+        else:
+            values.append(argument)
+    return flags
+
+
+def only_line(ini: Ini, section: str) -> Line | None:
+    """The value of a section that takes one, if the section is there."""
+    lines = ini.section(section)
+    if len(lines) > 1:
+        raise lines[1].error(f"{section} takes one value")
+    if not lines and (heading := heading_of(ini, section)):
+        raise heading.error(f"{section} needs a value")
+    return lines[0] if lines else None
+
+
+def heading_of(ini: Ini, section: str) -> Line | None:
+    return next((line for line in ini.lines if line.section == section and line.is_heading), None)
+
+
+def text_of(ini: Ini, section: str, default: str) -> str:
+    line = only_line(ini, section)
+    return line.text if line else default
+
+
+def count_of(ini: Ini, section: str, default: int, least: int = 0) -> int:
+    line = only_line(ini, section)
+    return parse_count(line.text, line, least) if line else default
+
+
+def is_set(ini: Ini, section: str) -> bool:
+    lines = ini.section(section)
+    return parse_switch(lines[0].text, lines[0]) if lines else heading_of(ini, section) is not None
+
+
+def parse_count(text: str, line: Line, least: int = 0, most: int = _LARGEST_COUNT) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 20 and least <= int(text) <= most):
+        raise line.error(f"expected a whole number from {least:,} to {most:,}, not {text!r}")
+    return int(text)
+
+
+def parse_number(text: str, line: Line) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not abs(value) < 1e30:
+        raise line.error(f"expected a number such as -0.25, not {text!r}")
+    return value
+
+
+def parse_switch(text: str, line: Line) -> bool:
+    if text.lower() not in ("true", "yes", "y", "1", "false", "no", "n", "0"):
+        raise line.error(f"expected true or false, not {text!r}")
+    return text.lower() in ("true", "yes", "y", "1")
+
+
+def words_of(ini: Ini, section: str) -> list[tuple[str, Line]]:
+    return [(word, line) for line in ini.section(section) for word in split_words(line.text)]

@@ -1,0 +1,77 @@
+"""What the decoder returns."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moses_ff import _engine
+from moses_ff.decoding.derivation import Derivation, build_derivation, join_derivations
+
+
+@dataclass(frozen=True)
+class Translation:
+    text: str
+    score: float  # the weighted sum of the features
+    features: Mapping[str, tuple[float, ...]]
+    _build_derivation: Callable[[], Derivation] = field(repr=False, compare=False)
+
+    @cached_property
+    def derivation(self) -> Derivation:
+        return self._build_derivation()
+
+    @property
+    def alignment(self) -> list[tuple[int, int]]:
+        """Source-target links between the tokenised words, counted from 0."""
+        return self.derivation.alignment()
+
+
+@dataclass(frozen=True, eq=False)
+class NBest:
+    """Translations, best first: one by one, or in bulk through the fields."""
+
+    texts: list[str]
+    scores: NDArray[np.float32]
+    features: NDArray[np.float32]  # a row for each translation
+    columns: Mapping[str, slice]  # of each feature
+    _build_derivation: Callable[[int], Derivation] = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __iter__(self) -> Iterator[Translation]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, rank: int) -> Translation:
+        rank = range(len(self))[rank]
+        values = self.features[rank].tolist()
+        return Translation(
+            self.texts[rank],
+            float(self.scores[rank]),
+            {name: tuple(values[columns]) for name, columns in self.columns.items()},
+            partial(self._build_derivation, rank),
+        )
+
+
+def nbest_of(found: _engine.Translations, columns: Mapping[str, slice], shift: int) -> NBest:
+    width = max(each.stop for each in columns.values())
+    return NBest(
+        found.texts,
+        found.totals,
+        found.scores.reshape(-1, width),
+        columns,
+        lambda rank: build_derivation(found.derivation(rank), shift),
+    )
+
+
+def join_best(pieces: Sequence[NBest]) -> NBest:
+    """The one translation that the best of each piece make together."""
+    return NBest(
+        [" ".join(filter(None, (piece.texts[0] for piece in pieces)))],
+        np.sum([piece.scores[:1] for piece in pieces], axis=0),
+        np.sum([piece.features[:1] for piece in pieces], axis=0),
+        pieces[0].columns,
+        lambda _: join_derivations([piece[0].derivation for piece in pieces]),
+    )

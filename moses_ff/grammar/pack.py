@@ -1,0 +1,72 @@
+"""From a text table to a packed one, in a file or in memory."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from moses_ff import _engine
+from moses_ff.errors import InputError
+from moses_ff.files import StrPath, name_of, open_output, require_files, require_output
+from moses_ff.grammar.packed import Write, is_packed, open_pack, write_pack
+from moses_ff.grammar.text_table import Chunk, map_chunks, read_chunks
+from moses_ff.parallel import ordered_map
+from moses_ff.progress import log, progress
+
+_ANY_NUMBER = -1
+
+
+def pack(table: StrPath, output: StrPath, *, threads: int | None = None) -> None:
+    """Write a text table, decorated or not, in the packed form."""
+    require_files(table)
+    require_output(output, [table])
+    if is_packed(table):
+        raise InputError(f"{table} is packed already")
+    if not is_packed(output):
+        raise InputError(f"{output}: the name of a packed table must end in .pack")
+    with progress("Packing", "rules") as advance, open_output(output) as stream:
+        pack_text(read_chunks(table, advance), table, stream.write, threads)
+    log.info("Wrote %s", output)
+
+
+def load_table(path: StrPath, scores: int, threads: int | None = None) -> _engine.PackedTable:
+    """Map a packed table, or pack a text table in memory. Each rule must have `scores` scores."""
+    if is_packed(path):
+        table = open_pack(path)
+        table.require_score_count(scores)
+        return table
+    contents = _engine.Buffer()
+    with progress(f"Loading {os.fspath(path)}", "rules") as advance:
+        pack_text(read_chunks(path, advance), path, contents.write, threads, scores)
+    return _engine.PackedTable(os.fsencode(path), contents)
+
+
+def pack_text(
+    chunks: Iterable[Chunk],
+    path: StrPath,
+    write: Write,
+    threads: int | None,
+    scores: int = _ANY_NUMBER,
+) -> None:
+    """Pack the chunks of the table at `path`."""
+    words = _engine.Vocabulary()
+    model_ids: set[str] = set()
+
+    def parse(some: Iterable[Chunk], scores: int) -> Iterator[_engine.ParsedChunk]:
+        return map_chunks(lambda chunk: _engine.ParsedChunk(*chunk, scores), some, path, threads)
+
+    def adopted(parsed: _engine.ParsedChunk) -> _engine.ParsedChunk:
+        parsed.adopt(words)
+        model_ids.update(filter(None, [parsed.model_id]))
+        if len(model_ids) > 1:
+            raise InputError(f"{name_of(path)} has vectors of two models; decorate it again")
+        return parsed
+
+    chunks = iter(chunks)
+    parsed: list[_engine.ParsedChunk] = []
+    while scores == _ANY_NUMBER and (chunk := next(chunks, None)):  # the first rule decides
+        parsed += parse([chunk], scores)
+        if parsed[-1].local_piece.rules:
+            scores = parsed[-1].local_piece.scores
+    in_order = map(adopted, chain(parsed, parse(chunks, scores)))
+    pieces = ordered_map(_engine.ParsedChunk.encode, in_order, threads)
+    write_pack(write, pieces, lambda: (words, "".join(model_ids)))

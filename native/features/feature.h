@@ -1,0 +1,94 @@
+// The decoder's feature interface. Its hooks mirror Moses' by name and meaning.
+//
+// A Feature is shared by all threads and knows no weights. Whatever it keeps for one sentence lives
+// in the SentenceScorer that initialize_for_input returns. Hooks add to `scores`, which has size()
+// values.
+#pragma once
+
+#include <string_view>
+
+#include "../common/arena.h"
+#include "../grammar/rule.h"
+
+namespace moses_ff {
+
+class Grammar;
+
+// Words [begin, end) of the input, in which <s> is word 0.
+struct Span {
+  uint32_t begin, end;
+};
+
+// A symbol of a rule.
+struct Word {
+  bool is_gap() const { return gap >= 0; }
+
+  std::string_view text;
+  uint32_t id = kNoWord;  // among Grammar::words(), if it is from a table
+  int gap = -1;           // its number in source order
+};
+
+struct RuleView {
+  static constexpr int kUnknownWord = -1, kSupplied = -2;
+
+  int table;  // its index, or one of the above
+  Label label;
+  uint8_t gaps;
+  Slice<const Word*> source, target;
+  Slice<Link> links;  // of the gaps too
+  Slice<float> table_scores;
+  Bytes vectors;
+};
+
+// A rule over a span of the input.
+struct Application {
+  const RuleView& rule;
+  const void* prepared;  // what this feature's prepare() returned for the rule
+  Span span;
+  const Span* gaps;
+};
+
+class SentenceScorer {
+ public:
+  virtual ~SentenceScorer() = default;
+
+  // For what depends on the input but not on the translations in the gaps.
+  virtual void evaluate_with_source_context(const Application&, float* /*scores*/) {}
+
+  // For what depends on those translations, through the states that this hook gave them. Writes
+  // the new hypothesis's state and returns its hash: hypotheses with equal hashes recombine.
+  virtual uint64_t evaluate_when_applied(const Application&, const void* const* /*gap_states*/,
+                                         void* /*state*/, float* /*scores*/) {
+    return 0;
+  }
+};
+
+class Feature {
+ public:
+  virtual ~Feature() = default;
+
+  virtual size_t size() const { return 1; }
+
+  // Which of the sentence scorer's hooks to call. A state's size is a multiple of eight.
+  virtual bool uses_source_context() const { return false; }
+  virtual size_t state_size() const { return 0; }
+
+  virtual void load(const Grammar&) {}
+
+  // For what depends on the rule alone. It counts before table-limit is applied.
+  virtual void evaluate_in_isolation(const RuleView&, float* /*scores*/) const {}
+
+  // A guess, never above zero, at what evaluate_when_applied will add to the first score. It ranks
+  // rules and is not part of any score.
+  virtual float estimate(const RuleView&) const { return 0; }
+
+  // Work to do once for a rule that has survived table-limit.
+  virtual const void* prepare(const RuleView&, Arena&) const { return nullptr; }
+
+  virtual std::unique_ptr<SentenceScorer> initialize_for_input(
+      const std::vector<std::string>& /*words, with <s> and </s>*/) const {
+    return nullptr;
+  }
+};
+
+}  // namespace moses_ff

@@ -1,0 +1,68 @@
+// Reads the lines of a Moses hierarchical rule table:
+//
+//   source [X] ||| target [X] ||| scores ||| alignment ||| counts ||| sparse ||| properties
+//
+// Faults are InputErrors; for_each_line puts the line number in front.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "../common/buffer.h"
+#include "../semantic/rule_vectors.h"
+#include "rule.h"
+
+namespace moses_ff {
+
+inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
+
+// Calls visit(line) for each line of `text`, without its end or a byte-order mark.
+template <class Visit>
+void for_each_line(std::string_view text, uint64_t first_line_number, Visit visit) {
+  uint64_t number = first_line_number;
+  try {
+    for (; !text.empty(); ++number) {
+      std::string_view line = text.substr(0, text.find('\n'));
+      text.remove_prefix(std::min(text.size(), line.size() + 1));
+      if (line.substr(0, 3) == "\xef\xbb\xbf") line.remove_prefix(3);
+      if (!line.empty() && line.back() == '\r') line.remove_suffix(1);
+      visit(line);
+    }
+  } catch (const InputError& error) {
+    throw InputError("line " + std::to_string(number) + ": " + error.what());
+  }
+}
+
+class RuleLine {
+ public:
+  explicit RuleLine(std::string_view line);
+
+  // Tables may have blank lines, which hold no rule.
+  bool is_empty() const { return field_count_ == 0; }
+
+  // Fills source, target, label and links, adding new words to `words`.
+  void read_sides(Vocabulary& words, Rule& rule) const;
+
+  // Fills scores and count.
+  void read_numbers(Rule& rule) const;
+
+  const std::optional<VectorProperty>& vector_property() const { return property_; }
+
+  // Writes the line and its end with these vectors in place of any that it has. With no vectors,
+  // that is the line as it was before it was decorated.
+  void write(std::string_view model_id, Bytes vectors, Buffer& out) const;
+
+ private:
+  enum Field { kSourceSide, kTargetSide, kScores, kAlignment, kCounts, kSparse, kProperties };
+  static constexpr int kFields = 7;
+
+  void find_vector_property();
+
+  std::string_view line_;
+  std::array<std::string_view, kFields> fields_;
+  int field_count_ = 0;
+  std::optional<VectorProperty> property_;
+  std::string_view decoration_;  // the property and whatever else decorating added
+};
+
+}  // namespace moses_ff

@@ -1,0 +1,174 @@
+#include "language_model.h"
+
+#include "../search/grammar.h"
+#include "lm/left.hh"
+#include "lm/model.hh"
+
+namespace moses_ff {
+namespace {
+
+using lm::ngram::ChartState;
+
+constexpr float kLn10 = 2.30258509299405f;
+
+// A rule's target side as runs of words and gaps. Each run is scored once, on its own, so applying
+// the rule only has to score the n-grams that cross from one piece into the next.
+struct PreparedRule {
+  struct Piece {
+    const ChartState* words;  // or null for a gap
+    int gap;
+  };
+
+  Slice<Piece> pieces;
+  float inner_score;
+};
+
+uint64_t state_hash(const ChartState& state) {
+  const lm::ngram::Left& left = state.left;
+  // The last pointer identifies all the leading words.
+  uint64_t hash = mix(kHashSeed + (left.length | left.full << 8 | state.right.length << 16),
+                      kHashSeed * (left.length ? left.pointers[left.length - 1] : 0));
+  for (int i = 0; i < state.right.length; ++i) hash = mix(hash, state.right.words[i]);
+  return hash;
+}
+
+template <class Model>
+class LanguageModel : public Feature {
+ public:
+  LanguageModel(const std::string& path, const lm::ngram::Config& config)
+      : model_(path.c_str(), config) {}
+
+  size_t state_size() const override { return sizeof(ChartState); }
+
+  void load(const Grammar& grammar) override {
+    for (const Word& word : grammar.words()) indices_.push_back(look_up(word));
+  }
+
+  float estimate(const RuleView& rule) const override {
+    return std::min(0.0f, kLn10 * score_runs(rule, [](const ChartState*, int) {}));
+  }
+
+  const void* prepare(const RuleView& rule, Arena& arena) const override {
+    PreparedRule::Piece pieces[2 * kMaxGaps + 1];
+    size_t count = 0;
+    const float inner_score = score_runs(rule, [&](const ChartState* words, int gap) {
+      pieces[count++] = {words ? arena.make(*words) : nullptr, gap};
+    });
+    return arena.make(PreparedRule{arena.copy<PreparedRule::Piece>({pieces, count}), inner_score});
+  }
+
+  std::unique_ptr<SentenceScorer> initialize_for_input(
+      const std::vector<std::string>&) const override {
+    return std::make_unique<Scorer>(model_);
+  }
+
+ private:
+  class Scorer : public SentenceScorer {
+   public:
+    explicit Scorer(const Model& model) : model_(model) {}
+
+    uint64_t evaluate_when_applied(const Application& applied, const void* const* gap_states,
+                                   void* state, float* scores) override {
+      const PreparedRule& rule = *static_cast<const PreparedRule*>(applied.prepared);
+      ChartState& result = *static_cast<ChartState*>(state);
+      lm::ngram::RuleScore<Model> scorer(model_, result);
+      for (const PreparedRule::Piece& piece : rule.pieces) {
+        const ChartState& next =
+            piece.words ? *piece.words : *static_cast<const ChartState*>(gap_states[piece.gap]);
+        if (&piece == rule.pieces.begin()) {
+          scorer.BeginNonTerminal(next, rule.inner_score);
+        } else {
+          scorer.NonTerminal(next);
+        }
+      }
+      scores[0] += kLn10 * scorer.Finish();
+      return state_hash(result);
+    }
+
+   private:
+    const Model& model_;
+  };
+
+  lm::WordIndex look_up(const Word& word) const {
+    return model_.GetVocabulary().Index(StringPiece(word.text.data(), word.text.size()));
+  }
+
+  // Calls visit(state, -1) for each run and visit(null, number) for each gap. Returns log10.
+  template <class Visit>
+  float score_runs(const RuleView& rule, Visit visit) const {
+    float total = 0;
+    const Slice<const Word*> words = rule.target;
+    for (size_t i = 0; i < words.size();) {
+      if (words[i]->is_gap()) {
+        visit(nullptr, words[i++]->gap);
+        continue;
+      }
+      ChartState state{};
+      lm::ngram::RuleScore<Model> scorer(model_, state);
+      if (i == 0 && words[0]->text == "<s>") scorer.BeginSentence(), ++i;
+      for (; i < words.size() && !words[i]->is_gap(); ++i) {
+        scorer.Terminal(words[i]->id == kNoWord ? look_up(*words[i]) : indices_[words[i]->id]);
+      }
+      total += scorer.Finish();
+      visit(&state, -1);
+    }
+    return total;
+  }
+
+  Model model_;
+  std::vector<lm::WordIndex> indices_;  // by Word::id
+};
+
+lm::ngram::Config quiet_config() {
+  lm::ngram::Config config;
+  config.messages = nullptr;
+  config.show_progress = false;
+  return config;
+}
+
+// KenLM's messages begin with a line that says where in its source they were raised.
+template <class Work>
+auto with_plain_errors(Work work) {
+  try {
+    return work();
+  } catch (const util::Exception& error) {
+    const std::string message = error.what();
+    throw InputError(message.substr(message.find('\n') + 1));
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<Feature> load_language_model(const std::string& path, bool lazily) {
+  using namespace lm::ngram;
+  Config config = quiet_config();
+  config.load_method = lazily ? util::LAZY : util::POPULATE_OR_READ;
+  return with_plain_errors([&]() -> std::shared_ptr<Feature> {
+    ModelType type = PROBING;
+    RecognizeBinary(path.c_str(), type);
+    switch (type) {
+      case PROBING:
+        return std::make_shared<LanguageModel<ProbingModel>>(path, config);
+      case REST_PROBING:
+        return std::make_shared<LanguageModel<RestProbingModel>>(path, config);
+      case TRIE:
+        return std::make_shared<LanguageModel<TrieModel>>(path, config);
+      case QUANT_TRIE:
+        return std::make_shared<LanguageModel<QuantTrieModel>>(path, config);
+      case ARRAY_TRIE:
+        return std::make_shared<LanguageModel<ArrayTrieModel>>(path, config);
+      case QUANT_ARRAY_TRIE:
+        return std::make_shared<LanguageModel<QuantArrayTrieModel>>(path, config);
+    }
+    throw InputError("a kind of KenLM file that this version does not know");
+  });
+}
+
+void build_binary_lm(const std::string& arpa_path, const std::string& output_path) {
+  lm::ngram::Config config = quiet_config();
+  config.write_mmap = output_path.c_str();
+  config.write_method = lm::ngram::Config::WRITE_AFTER;  // a full disk is then an error, not SIGBUS
+  with_plain_errors([&] { lm::ngram::ProbingModel(arpa_path.c_str(), config); });
+}
+
+}  // namespace moses_ff

@@ -1,0 +1,69 @@
+// The exact best derivations of a finished chart, found lazily (Huang and Chiang 2005).
+//
+// For a distinct list, every hypothesis drops the derivations whose words it has already given:
+// they could only lead to repeats. So no factor has to be guessed, and the list is never short
+// while the chart holds another translation.
+#pragma once
+
+#include <deque>
+
+#include "../common/interrupt.h"
+#include "hypergraph.h"
+
+namespace moses_ff {
+
+// A hash of words that can be joined without seeing the words again.
+struct Yield {
+  void append(const Yield& next) {
+    hash = hash * next.scale + next.hash;
+    scale *= next.scale;
+  }
+
+  uint64_t hash = 0, scale = 1;
+};
+
+struct Derivation {
+  const Edge* edge;
+  float score;
+  std::array<const Derivation*, kMaxGaps> children;
+  Yield yield;
+};
+
+class BestDerivations {
+ public:
+  BestDerivations(bool distinct, Arena& arena, const Interrupt& interrupt)
+      : distinct_(distinct), arena_(arena), interrupt_(interrupt) {}
+
+  // Up to `count`, best first.
+  std::vector<const Derivation*> of(const Cell& cell, size_t count);
+
+ private:
+  struct Candidate {
+    bool operator<(const Candidate& other) const { return score < other.score; }
+
+    float score;
+    std::array<uint32_t, kMaxGaps> ranks;
+    const Edge* edge;
+  };
+
+  struct Progress {
+    std::vector<const Derivation*> found;
+    std::vector<Candidate> queue;  // a heap
+    Candidate last;                // whose successors are not queued yet
+    bool is_started = false, is_exhausted = false;
+    HashMap<bool> yields;
+  };
+
+  const Derivation* nth(const Hypothesis& hypothesis, size_t rank);
+  void advance(const Hypothesis& hypothesis, Progress& progress);
+  void queue_successors(Progress& progress);
+  Derivation build(const Candidate& candidate);
+
+  bool distinct_;
+  Arena& arena_;
+  const Interrupt& interrupt_;
+  HashMap<Progress*> progress_of_;
+  std::deque<Progress> progress_;
+};
+
+}  // namespace moses_ff

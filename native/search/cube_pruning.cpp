@@ -1,0 +1,152 @@
+#include "cube_pruning.h"
+
+#include <limits>
+
+namespace moses_ff {
+namespace {
+
+// What a step along each axis of a cube adds to the hash of a point.
+constexpr uint64_t kRuleStep = 0x9e3779b97f4a7c15;
+constexpr uint64_t kGapSteps[kMaxGaps] = {0xb7e151628aed2a6b, 0x6a09e667f3bcc909,
+                                          0xbb67ae8584caa73b, 0x3c6ef372fe94f82b};
+
+// A score and an index in one integer, which is greater for the better score and the lower index.
+uint64_t ranked(float score, uint32_t index) {
+  const int32_t bits = load<int32_t>(&score);
+  const uint32_t ordered = bits ^ ((bits >> 31) | 0x80000000);
+  return uint64_t{ordered} << 32 | ~index;
+}
+
+uint32_t index_of(uint64_t ranked) { return ~static_cast<uint32_t>(ranked); }
+
+float corner_estimate(const Cube* cube) {
+  float score = cube->rules[0].future_score;
+  for (size_t gap = 0; gap < cube->gap_count; ++gap) score += cube->gaps[gap]->scores[0];
+  return score;
+}
+
+}  // namespace
+
+Cell CubePruning::fill(std::vector<const Cube*>& cubes, const Context& context) {
+  const SearchOptions& options = context.options;
+  keep_best_cubes(cubes, options.rule_limit);
+  const size_t expected_pops = std::min<size_t>(options.pop_limit, 1000);
+  candidates_.clear();
+  queue_.clear();
+  queued_.reset(2 * expected_pops);
+  group_of_state_.reset(expected_pops);
+  for (std::vector<Group>& groups : groups_) groups.clear();
+
+  for (size_t i = 0; i < cubes.size(); ++i) {
+    const Edge corner{cubes[i], 0, {}, 0};
+    push(corner, context.scorer.rule_score(corner), finish_hash(i + 1), context.scorer);
+  }
+  std::array<float, kLabels> best_score;
+  best_score.fill(-std::numeric_limits<float>::infinity());
+  for (size_t pops = 1; !queue_.empty(); ++pops) {
+    const uint32_t popped = pop();
+    const Edge& edge = candidates_[popped].edge;
+    const Label label = edge.rule().view.label;
+    best_score[label] = std::max(best_score[label], edge.score);
+    if (edge.score >= best_score[label] - options.beam) recombine(popped, label);
+    if (pops == options.pop_limit) break;
+    if (pops % 4096 == 0) context.interrupt();
+    push_neighbours(popped, context.scorer);
+  }
+  return {build_stack(kLabelX, context), build_stack(kLabelS, context)};
+}
+
+void CubePruning::keep_best_cubes(std::vector<const Cube*>& cubes, size_t limit) {
+  if (!limit || cubes.size() <= limit) return;
+  std::stable_sort(cubes.begin(), cubes.end(), [](const Cube* a, const Cube* b) {
+    return corner_estimate(a) > corner_estimate(b);
+  });
+  cubes.resize(limit);
+}
+
+void CubePruning::push(const Edge& edge, float rule_score, uint64_t point, EdgeScorer& scorer) {
+  const size_t index = candidates_.size();
+  const size_t state_end = (index + 1) * scorer.state_size();
+  if (states_.size() < state_end) states_.resize(2 * state_end);
+  Candidate& added = candidates_.emplace_back(Candidate{edge, rule_score, 0, point, 0});
+  added.state_hash =
+      scorer.complete(added.edge, rule_score, states_.data() + index * scorer.state_size());
+  queue_.push_back(ranked(added.edge.score, index));
+  std::push_heap(queue_.begin(), queue_.end());
+}
+
+uint32_t CubePruning::pop() {
+  std::pop_heap(queue_.begin(), queue_.end());
+  const uint32_t best = index_of(queue_.back());
+  queue_.pop_back();
+  return best;
+}
+
+void CubePruning::push_neighbours(uint32_t candidate, EdgeScorer& scorer) {
+  const Candidate from = candidates_[candidate];
+  const Cube& cube = *from.edge.cube;
+  if (from.edge.rule_index + 1 < cube.rules.size() &&
+      queued_.insert(from.point + kRuleStep).second) {
+    Edge next = from.edge;
+    ++next.rule_index;
+    push(next, scorer.rule_score(next), from.point + kRuleStep, scorer);
+  }
+  for (size_t gap = 0; gap < cube.gap_count; ++gap) {
+    if (from.edge.hypotheses[gap] + 1 < cube.gaps[gap]->size &&
+        queued_.insert(from.point + kGapSteps[gap]).second) {
+      Edge next = from.edge;
+      ++next.hypotheses[gap];
+      push(next, from.rule_score, from.point + kGapSteps[gap], scorer);
+    }
+  }
+}
+
+void CubePruning::recombine(uint32_t candidate, Label label) {
+  auto [group_index, is_new] = group_of_state_.insert(candidates_[candidate].state_hash);
+  if (is_new) {
+    group_index = groups_[label].size();
+    groups_[label].push_back({candidate, candidate, 1});
+    return;
+  }
+  Group& group = groups_[label][group_index];
+  candidates_[candidate].next_in_state = std::exchange(group.first, candidate);
+  ++group.size;
+  if (candidates_[candidate].edge.score > candidates_[group.best].edge.score) {
+    group.best = candidate;
+  }
+}
+
+const Stack* CubePruning::build_stack(Label label, const Context& context) {
+  const std::vector<Group>& groups = groups_[label];
+  if (groups.empty()) return nullptr;
+  ranking_.clear();
+  for (size_t i = 0; i < groups.size(); ++i) {
+    ranking_.push_back(ranked(candidates_[groups[i].best].edge.score, i));
+  }
+  if (const size_t limit = context.options.stack_size; limit && ranking_.size() > limit) {
+    std::nth_element(ranking_.begin(), ranking_.begin() + limit, ranking_.end(), std::greater());
+    ranking_.resize(limit);
+  }
+  std::sort(ranking_.begin(), ranking_.end(), std::greater());
+
+  const size_t size = ranking_.size(), state_size = context.scorer.state_size();
+  float* scores = context.arena.allocate<float>(size);
+  char* states = context.arena.allocate<char>(size * state_size);
+  Hypothesis* hypotheses = context.arena.allocate<Hypothesis>(size);
+  for (size_t i = 0; i < size; ++i) {
+    const Group& group = groups[index_of(ranking_[i])];
+    const size_t edge_count = context.keep_all_edges ? group.size : 1;
+    Edge* edges = context.arena.allocate<Edge>(edge_count);
+    edges[0] = candidates_[group.best].edge;
+    for (uint32_t filled = 1, at = group.first; filled < edge_count;
+         at = candidates_[at].next_in_state) {
+      if (at != group.best) edges[filled++] = candidates_[at].edge;
+    }
+    scores[i] = edges[0].score;
+    std::copy_n(states_.data() + group.best * state_size, state_size, states + i * state_size);
+    hypotheses[i] = {edges, edge_count};
+  }
+  return context.arena.make(Stack{static_cast<uint32_t>(size), scores, states, hypotheses});
+}
+
+}  // namespace moses_ff

@@ -1,0 +1,56 @@
+// Fills one cell from its cubes (Chiang 2007).
+//
+// Queue the best corner of every cube. Then, up to the pop limit, take the best edge from the
+// queue, recombine it with any hypothesis in the same state, and queue its neighbours.
+#pragma once
+
+#include "../common/interrupt.h"
+#include "edge_scorer.h"
+#include "options.h"
+
+namespace moses_ff {
+
+// Its buffers serve cell after cell.
+class CubePruning {
+ public:
+  struct Context {
+    const SearchOptions& options;
+    bool keep_all_edges;  // n-best lists need the edges that lose in recombination
+    EdgeScorer& scorer;
+    Arena& arena;
+    const Interrupt& interrupt;
+  };
+
+  Cell fill(std::vector<const Cube*>& cubes, const Context& context);
+
+ private:
+  struct Candidate {
+    Edge edge;
+    float rule_score;
+    uint32_t next_in_state;  // links the popped candidates of one state
+    uint64_t point;          // a hash of its place in its cube
+    uint64_t state_hash;
+  };
+
+  // The popped candidates that reach one state.
+  struct Group {
+    uint32_t best, first, size;
+  };
+
+  void keep_best_cubes(std::vector<const Cube*>& cubes, size_t limit);
+  void push(const Edge& edge, float rule_score, uint64_t point, EdgeScorer& scorer);
+  uint32_t pop();
+  void push_neighbours(uint32_t candidate, EdgeScorer& scorer);
+  void recombine(uint32_t candidate, Label label);
+  const Stack* build_stack(Label label, const Context& context);
+
+  std::vector<Candidate> candidates_;
+  std::vector<char> states_;     // by candidate
+  std::vector<uint64_t> queue_;  // a heap of ranked candidates
+  HashMap<bool> queued_;
+  HashMap<uint32_t> group_of_state_;
+  std::array<std::vector<Group>, kLabels> groups_;
+  std::vector<uint64_t> ranking_;
+};
+
+}  // namespace moses_ff

@@ -1,0 +1,120 @@
+#include "decoder.h"
+
+#include "best_derivations.h"
+#include "chart.h"
+
+namespace moses_ff {
+namespace {
+
+// A long run would otherwise end up holding the whole table.
+constexpr size_t kMaxCacheBytes = size_t{256} << 20;
+
+// Copies derivations out of the chart.
+class Reporter {
+ public:
+  Reporter(EdgeScorer& scorer, const SearchOptions& options, const Request& request,
+           size_t score_count)
+      : scorer_(scorer), options_(options), request_(request), sums_(score_count) {}
+
+  void add(const Derivation& derivation) {
+    append_words(derivation, result_.texts.emplace_back());
+    result_.totals.push_back(derivation.score);
+    if (request_.with_derivations) result_.derivations.emplace_back();
+    std::fill(sums_.begin(), sums_.end(), 0.0);
+    add_steps(derivation);
+    result_.scores.insert(result_.scores.end(), sums_.begin(), sums_.end());
+  }
+
+  Translations finish() { return std::move(result_); }
+
+ private:
+  void append_words(const Derivation& derivation, std::string& text) const {
+    const RuleView& rule = derivation.edge->rule().view;
+    for (const Word* word : rule.target) {
+      if (word->is_gap()) {
+        append_words(*derivation.children[word->gap], text);
+      } else if (word->text != "<s>" && word->text != "</s>") {
+        const bool is_unknown = rule.table == RuleView::kUnknownWord;
+        if (!text.empty()) text += ' ';
+        if (is_unknown) text += options_.unknown_prefix;
+        text += word->text;
+        if (is_unknown) text += options_.unknown_suffix;
+      }
+    }
+  }
+
+  void add_steps(const Derivation& derivation) {
+    const Edge& edge = *derivation.edge;
+    auto [known, is_new] = breakdown_of_.insert(finish_hash(reinterpret_cast<uintptr_t>(&edge)));
+    if (is_new) known = &breakdowns_.emplace_back(scorer_.breakdown(edge));
+    const std::vector<float>& scores = *known;
+    for (size_t i = 0; i < scores.size(); ++i) sums_[i] += scores[i];
+    if (request_.with_derivations) result_.derivations.back().push_back(step_of(edge, scores));
+    for (size_t gap = 0; gap < edge.cube->gap_count; ++gap) add_steps(*derivation.children[gap]);
+  }
+
+  static Step step_of(const Edge& edge, const std::vector<float>& scores) {
+    const RuleView& rule = edge.rule().view;
+    Step step{edge.cube->span,          rule.table, rule.label, {}, {}, {}, rule.vectors.str(),
+              edge.rule().future_score, scores};
+    for (const Word* word : rule.source) step.source.emplace_back(word->text);
+    for (const Word* word : rule.target) step.target.emplace_back(word->text);
+    for (Link link : rule.links) step.links.emplace_back(link.source, link.target);
+    return step;
+  }
+
+  EdgeScorer& scorer_;
+  const SearchOptions& options_;
+  const Request& request_;
+  std::vector<double> sums_;
+  HashMap<const std::vector<float>*> breakdown_of_;
+  std::deque<std::vector<float>> breakdowns_;
+  Translations result_;
+};
+
+}  // namespace
+
+Decoder::Decoder(std::shared_ptr<const Model> model, std::vector<float> weights,
+                 SearchOptions options)
+    : model_(std::move(model)), weights_(std::move(weights)), options_(std::move(options)) {
+  if (weights_.size() != model_->score_count()) throw InputError("wrong number of weights");
+}
+
+Translations Decoder::decode(const Request& request, const Interrupt& interrupt) {
+  std::shared_ptr<RuleCache> rules;
+  std::unique_ptr<Workspace> workspace;
+  {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    if (!rules_ || rules_->bytes_used() > kMaxCacheBytes) {
+      rules_ = std::make_shared<RuleCache>(*model_, weights_);
+    }
+    rules = rules_;
+    if (idle_workspaces_.empty()) idle_workspaces_.push_back(std::make_unique<Workspace>());
+    workspace = std::move(idle_workspaces_.back());
+    idle_workspaces_.pop_back();
+  }
+
+  std::vector<std::string> words{"<s>"};
+  words.insert(words.end(), request.words.begin(), request.words.end());
+  words.push_back("</s>");
+  EdgeScorer scorer(*model_, weights_, words);
+  const CubePruning::Context context{options_, request.best > 1, scorer, workspace->arena,
+                                     interrupt};
+  const Cell whole =
+      Chart(model_->grammar(), *rules, words, request.supplied, workspace->pruning, context)
+          .parse();
+
+  BestDerivations best(request.distinct, workspace->arena, interrupt);
+  Reporter reporter(scorer, options_, request, model_->score_count());
+  for (const Derivation* derivation : best.of(whole, request.best)) {
+    interrupt();
+    reporter.add(*derivation);
+  }
+
+  workspace->arena.clear();
+  const std::lock_guard<std::mutex> lock(mutex_);
+  idle_workspaces_.push_back(std::move(workspace));
+  return reporter.finish();
+}
+
+}  // namespace moses_ff

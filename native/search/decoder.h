@@ -1,0 +1,32 @@
+#pragma once
+
+#include "cube_pruning.h"
+#include "translation.h"
+
+namespace moses_ff {
+
+// A model with weights and search settings. Any number of threads may decode at once.
+class Decoder {
+ public:
+  Decoder(std::shared_ptr<const Model> model, std::vector<float> weights, SearchOptions options);
+
+  // Gives no translation if the rules cannot cover the sentence.
+  Translations decode(const Request& request, const Interrupt& interrupt);
+
+ private:
+  // The memory that one sentence needs, kept for the next.
+  struct Workspace {
+    Arena arena;
+    CubePruning pruning;
+  };
+
+  std::shared_ptr<const Model> model_;
+  std::vector<float> weights_;
+  SearchOptions options_;
+
+  std::mutex mutex_;
+  std::shared_ptr<RuleCache> rules_;
+  std::vector<std::unique_ptr<Workspace>> idle_workspaces_;
+};
+
+}  // namespace moses_ff

@@ -1,0 +1,44 @@
+// What the search builds for one sentence. All of it lives in that sentence's arena.
+#pragma once
+
+#include "rule_cache.h"
+
+namespace moses_ff {
+
+struct Stack;
+
+// One source side with one choice of spans for its gaps. Its axes are the rules and the hypotheses
+// of each gap, all best first.
+struct Cube {
+  RuleList rules;
+  Span span;
+  uint32_t gap_count;
+  Span gap_spans[kMaxGaps];
+  const Stack* gaps[kMaxGaps];
+};
+
+// A point in a cube: one rule with one hypothesis in each gap.
+struct Edge {
+  const ChartRule& rule() const { return cube->rules[rule_index]; }
+
+  const Cube* cube;
+  uint32_t rule_index;
+  std::array<uint32_t, kMaxGaps> hypotheses;
+  float score;  // of the best derivation that ends with this edge
+};
+
+// All the edges that reach one state, the best first.
+using Hypothesis = Slice<Edge>;
+
+// The hypotheses of one span and label, best first.
+struct Stack {
+  uint32_t size;
+  const float* scores;
+  const char* states;  // Model::state_size() bytes each
+  const Hypothesis* hypotheses;
+};
+
+// For each label, or null.
+using Cell = std::array<const Stack*, kLabels>;
+
+}  // namespace moses_ff

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "../features/feature.h"
+
+namespace moses_ff {
+
+// moses_ff/decoding/config.py has the defaults.
+struct SearchOptions {
+  size_t pop_limit;   // for each cell
+  size_t stack_size;  // for each cell and label; 0 for no limit
+  size_t rule_limit;  // cubes for each cell; 0 for no limit
+  float beam;         // how far below its stack's best a hypothesis may score
+  bool drop_unknown;
+  std::string unknown_prefix, unknown_suffix;  // around unknown words in the output
+};
+
+// A translation that comes with the input.
+struct SuppliedTranslation {
+  Span span;
+  std::vector<std::string> words;
+  float score;
+  bool exclusive;  // no rule may translate the span's words
+};
+
+struct Request {
+  std::vector<std::string> words;  // without <s> and </s>, though spans count them
+  std::vector<SuppliedTranslation> supplied;
+  size_t best;  // how many translations
+  bool distinct;
+  bool with_derivations;
+};
+
+}  // namespace moses_ff

@@ -1,0 +1,28 @@
+// What the decoder returns. It owns its data, and outlives the chart.
+#pragma once
+
+#include "../features/feature.h"
+
+namespace moses_ff {
+
+// One rule application of a derivation.
+struct Step {
+  Span span;
+  int table;  // as in RuleView
+  Label label;
+  std::vector<std::string> source, target;
+  std::vector<std::pair<int, int>> links;  // of the gaps too
+  std::string vectors;
+  float future_score;
+  std::vector<float> scores;  // unweighted, without the children's
+};
+
+// Best first.
+struct Translations {
+  std::vector<std::string> texts;
+  std::vector<float> totals;
+  std::vector<float> scores;                   // a row of Model::score_count() each
+  std::vector<std::vector<Step>> derivations;  // parents first, children in source order
+};
+
+}  // namespace moses_ff

@@ -1,0 +1,128 @@
+// How a rule carries its vectors.
+//
+// For each gap in source order come a source and a target vector, each one byte of scale and a
+// signed byte a value. A packed table holds these bytes as they are, and a text table as
+//
+//   {{SemanticVectors MODEL_ID BASE64}}    or    {{SemanticVectors MODEL_ID BASE64 N}}
+//
+// where N empty fields were added to the line to reach the field of the properties.
+#pragma once
+
+#include "vector_model.h"
+
+namespace moses_ff {
+
+const char kPropertyKey[] = "SemanticVectors";
+
+inline size_t quantized_size(size_t dimension) { return 1 + dimension; }
+
+inline size_t quantized_offset(size_t dimension, size_t gap, Side side) {
+  return (gap * kSides + side) * quantized_size(dimension);
+}
+
+// A scale is the float that a byte of 127 stands for, cut to three bits of mantissa.
+const int kScaleShift = 20;
+const int kSmallestScale = (127 - 24) << 3;  // 2^-24
+
+inline float quantization_step(uint8_t scale) {
+  const uint32_t bits = static_cast<uint32_t>(scale + kSmallestScale) << kScaleShift;
+  return load<float>(&bits) / 127;
+}
+
+inline void quantize(const float* vector, size_t dimension, char* out) {
+  int32_t largest = 0;  // magnitudes order as their bits do
+  for (size_t i = 0; i < dimension; ++i) {
+    largest = std::max(largest, load<int32_t>(vector + i) & 0x7fffffff);
+  }
+  const int scale = std::min(std::max((largest >> kScaleShift) + 1 - kSmallestScale, 0), 255);
+  *out++ = static_cast<char>(scale);
+  const float steps_per_unit = 1 / quantization_step(scale);
+  for (size_t i = 0; i < dimension; ++i) {
+    const float steps = vector[i] * steps_per_unit;
+    out[i] = static_cast<char>(static_cast<int>(steps + std::copysign(0.5f, steps)));
+  }
+}
+
+inline void dequantize(const char* quantized, size_t dimension, float* out) {
+  const float step = quantization_step(*quantized++);
+  for (size_t i = 0; i < dimension; ++i) out[i] = static_cast<int8_t>(quantized[i]) * step;
+}
+
+// Base64 without padding.
+class Base64 {
+ public:
+  static const Base64& get() {
+    static const Base64 instance;
+    return instance;
+  }
+
+  static size_t encoded_size(size_t bytes) { return (bytes * 4 + 2) / 3; }
+
+  char* encode(Bytes bytes, char* out) const {
+    const uint8_t* in = reinterpret_cast<const uint8_t*>(bytes.data);
+    size_t left = bytes.size;
+    for (; left >= 3; left -= 3, in += 3) {
+      const uint32_t bits = in[0] << 16 | in[1] << 8 | in[2];
+      out = store(store(out, digit_pairs_[bits >> 12]), digit_pairs_[bits & 4095]);
+    }
+    if (left == 0) return out;
+    const uint32_t bits = in[0] << 16 | (left == 2 ? in[1] << 8 : 0);
+    out = store(out, digit_pairs_[bits >> 12]);
+    if (left == 2) *out++ = static_cast<char>(digit_pairs_[bits & 4095]);
+    return out;
+  }
+
+  bool decode(Bytes text, std::string& bytes) const {
+    bytes.resize(text.size * 3 / 4);
+    char* out = &bytes[0];
+    uint32_t bits = 0;
+    int invalid = 0;
+    for (size_t i = 0; i < text.size; ++i) {
+      const int value = values_[static_cast<uint8_t>(text.data[i])];
+      invalid |= value;
+      bits = bits << 6 | (value & 63);
+      if (i % 4) *out++ = static_cast<char>(bits >> (6 - 2 * (i % 4)));
+    }
+    return invalid >= 0 && text.size % 4 != 1;
+  }
+
+ private:
+  Base64() {
+    const char* digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    std::fill(values_, values_ + 256, -1);
+    for (int i = 0; i < 64; ++i) values_[static_cast<uint8_t>(digits[i])] = i;
+    for (int i = 0; i < 4096; ++i) digit_pairs_[i] = digits[i >> 6] | digits[i & 63] << 8;
+  }
+
+  uint16_t digit_pairs_[4096];
+  int8_t values_[256];
+};
+
+// The value of the property, in its parts.
+struct VectorProperty {
+  explicit VectorProperty(Bytes value) : added_fields(0) {
+    const char* id_end = std::find(value.data, value.end(), ' ');
+    require(id_end != value.data && id_end != value.end());
+    model_id = Bytes(value.data, id_end - value.data);
+    encoded = Bytes(id_end + 1, value.end() - id_end - 1);
+    if (encoded.size > 2 && encoded.end()[-2] == ' ') {
+      added_fields = encoded.end()[-1] - '0';
+      encoded.size -= 2;
+    }
+    require(encoded.size > 0 && added_fields >= 0 && added_fields <= 9);
+  }
+
+  void decode(std::string& vectors) const { require(Base64::get().decode(encoded, vectors)); }
+
+  static void require(bool intact) {
+    if (!intact) {
+      throw InputError("the SemanticVectors property is damaged; decorate the table again");
+    }
+  }
+
+  Bytes model_id;
+  Bytes encoded;
+  int added_fields;
+};
+
+}  // namespace moses_ff

@@ -1,0 +1,26 @@
+#include "bindings.h"
+#include "common/error.h"
+#include "features/callback_feature.h"
+
+PYBIND11_MODULE(_engine, module) {
+  using namespace moses_ff;
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const InputError& error) {
+      // A message may quote bytes from a damaged file.
+      py::set_error(py::module_::import("moses_ff.errors").attr("InputError"),
+                    py::bytes(error.what()).attr("decode")("utf-8", "replace"));
+    } catch (const CallbackFailed&) {
+      // The feature's own exception is still set.
+    }
+  });
+  py::class_<Cancellation>(module, "Cancellation")
+      .def(py::init())
+      .def("request", [](Cancellation& self) { self.requested = true; });
+  bind_tables(module);
+  bind_extraction(module);
+  bind_vectors(module);
+  bind_decoration(module);
+  bind_decoding(module);
+}

@@ -1,0 +1,139 @@
+"""BLEU and chrF from sacreBLEU, with paired bootstrap tests against a baseline."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moses_ff.errors import InputError
+from moses_ff.files import StrPath, name_of
+from moses_ff.tuning.parallel_text import read_parallel, require_references
+
+if TYPE_CHECKING:
+    from sacrebleu.metrics.base import Metric
+
+TOKENIZERS = ("13a", "none", "intl", "zh", "char")  # those that need no download
+
+
+@dataclass(frozen=True)
+class CompareSettings:
+    tokenize: str = "13a"  # for BLEU; "none" for text that is tokenised already
+    lowercase: bool = False
+    seed: int = 1
+    resamples: int = 1000
+
+    def __post_init__(self) -> None:
+        if self.tokenize not in TOKENIZERS:
+            raise InputError(f"no tokeniser is called {self.tokenize}; use {', '.join(TOKENIZERS)}")
+        if self.resamples < 1 or self.seed < 0:
+            raise InputError("resamples must be at least 1, and the seed at least 0")
+
+
+@dataclass(frozen=True)
+class Score:
+    score: float  # the mean over runs
+    runs: tuple[float, ...]
+    margin: float  # half the width of the 95% confidence interval
+    p_value: float | None  # of the difference from the baseline, which itself has none
+
+
+@dataclass(frozen=True)
+class Comparison:
+    systems: dict[str, dict[str, Score]]  # by system, the baseline first; then "BLEU" or "chrF"
+    signatures: dict[str, str]  # by metric
+
+
+def compare(
+    outputs: Mapping[str, Sequence[str]],
+    references: Sequence[Sequence[str]],
+    settings: CompareSettings | None = None,
+) -> Comparison:
+    """Score each system's output, and test it against the first.
+
+    Each of `references` is a whole translation of the test set, as in sacreBLEU.
+    """
+    return compare_runs({name: [lines] for name, lines in outputs.items()}, references, settings)
+
+
+def compare_runs(
+    systems: Mapping[str, Sequence[Sequence[str]]],
+    references: Sequence[Sequence[str]],
+    settings: CompareSettings | None = None,
+) -> Comparison:
+    """`compare` for systems with an output for each tuning run.
+
+    Every run is scored on the same resampled sentences, and a system's runs are averaged.
+    """
+    from sacrebleu.metrics.bleu import BLEU
+    from sacrebleu.metrics.chrf import CHRF
+
+    settings = settings or CompareSettings()
+    if not systems or not all(systems.values()):
+        raise InputError("there must be a system to score, and an output of each")
+    for name, runs in systems.items():
+        for lines in runs:
+            require_references(references, {name: lines})
+
+    lowercase = settings.lowercase
+    metrics: dict[str, Metric] = {
+        "BLEU": BLEU(lowercase, force=True, tokenize=settings.tokenize, references=references),
+        "chrF": CHRF(lowercase=lowercase, references=references),
+    }
+    comparison = Comparison({name: {} for name in systems}, {})
+    for title, metric in metrics.items():
+        baseline = None
+        for name, runs in systems.items():
+            scores = np.array([_bootstrap(metric, lines, settings) for lines in runs])
+            mean = scores.mean(axis=0)
+            low, high = np.percentile(mean[1:], [2.5, 97.5])
+            comparison.systems[name][title] = Score(
+                float(mean[0]),
+                tuple(scores[:, 0].tolist()),
+                float(high - low) / 2,
+                None if baseline is None else _p_value(mean - baseline),
+            )
+            if baseline is None:
+                baseline = mean
+        signature = metric.get_signature()
+        signature.update("bs", settings.resamples)
+        signature.update("seed", settings.seed)
+        comparison.signatures[title] = signature.format()
+    return comparison
+
+
+def compare_files(
+    outputs: Sequence[StrPath],
+    references: Sequence[StrPath],
+    settings: CompareSettings | None = None,
+) -> Comparison:
+    """`compare` on files, which give the systems their names."""
+    names = [name_of(path) for path in outputs]
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f"{name} is given twice")
+    texts = read_parallel([*references, *outputs])
+    return compare(
+        {name_of(path): texts[path] for path in outputs},
+        [texts[path] for path in references],
+        settings,
+    )
+
+
+def _bootstrap(metric: "Metric", lines: Sequence[str], settings: CompareSettings) -> list[float]:
+    """The score on the test set, and then on each resample of it."""
+    # sacreBLEU's own test takes one run a system, and its seed from the environment.
+    statistics = np.array(metric._extract_corpus_statistics(lines, None))
+    random = np.random.default_rng(settings.seed)
+    totals = [statistics.sum(axis=0)]
+    for _ in range(settings.resamples):
+        totals.append(statistics[random.integers(len(lines), size=len(lines))].sum(axis=0))
+    return [metric._compute_score_from_stats(total.tolist()).score for total in totals]
+
+
+def _p_value(differences: NDArray[np.float64]) -> float:
+    """sacreBLEU's test, except that a tie counts as chance: equal outputs get 1."""
+    observed, resampled = abs(differences[0]), np.abs(differences[1:])
+    as_large = np.count_nonzero(resampled - resampled.mean() >= observed)
+    return float((as_large + 1) / (len(resampled) + 1))

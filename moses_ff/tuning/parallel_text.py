@@ -1,0 +1,36 @@
+"""References, and the texts that must match them line for line."""
+
+from collections.abc import Mapping, Sequence
+
+from moses_ff.corpus.text import require_same_length
+from moses_ff.errors import InputError
+from moses_ff.files import StrPath, name_of, read_lines, require_files
+
+
+def read_parallel(paths: Sequence[StrPath]) -> dict[StrPath, list[str]]:
+    """The lines of each file. There must be some, and as many in each."""
+    require_files(*paths)
+    texts = {path: list(read_lines(path)) for path in dict.fromkeys(paths)}
+    require_same_length({path: len(lines) for path, lines in texts.items()})
+    if not all(texts.values()):
+        raise InputError(f"{name_of(paths[0])} is empty")
+    return texts
+
+
+def require_references(
+    references: Sequence[Sequence[str]], texts: Mapping[str, Sequence[str]]
+) -> None:
+    """Check that each reference has a line for each line of the named `texts`."""
+    if not references:
+        raise InputError("at least one reference is needed")
+    numbered = {f"reference {number}": lines for number, lines in enumerate(references, 1)}
+    named = [*numbered.items(), *texts.items()]
+    for name, lines in named:
+        if isinstance(lines, str):
+            raise InputError(f"{name} must be a list of sentences, not one string")
+        if not lines:
+            raise InputError(f"{name} is empty")
+        if len(lines) != len(references[0]):
+            raise InputError(
+                f"{name} has {len(lines):,} sentences, but reference 1 has {len(references[0]):,}"
+            )

@@ -1,0 +1,134 @@
+"""Tuning: decode the dev set, optimise the weights on all that was found, and repeat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from moses_ff._tuning import Pool
+from moses_ff.corpus.text import split_words
+from moses_ff.decoding.config import Weights
+from moses_ff.decoding.decoder import Decoder
+from moses_ff.errors import InputError
+from moses_ff.progress import log, progress
+from moses_ff.tuning import mert, mira
+from moses_ff.tuning.parallel_text import require_references
+from moses_ff.tuning.settings import TuneSettings
+from moses_ff.tuning.space import Vector, WeightSpace
+
+_OPTIMIZERS = {"mert": mert.optimize, "mira": mira.optimize}
+_SCOUTING_PARTS = 4
+_LEAST_GAIN = 0.05  # BLEU
+_PATIENCE = 2  # iterations in a row without that gain
+
+
+@dataclass(frozen=True)
+class TuneRun:
+    weights: Weights
+    bleu: float
+    history: tuple[float, ...]  # dev BLEU at the start and after each iteration
+
+
+@dataclass(frozen=True)
+class TuneResult:
+    """The best run's weights. All BLEU scores come from decoding at the pop limit of tuning."""
+
+    weights: Weights
+    bleu: float
+    start_bleu: float
+    runs: tuple[TuneRun, ...]
+
+
+def tune(
+    decoder: Decoder,
+    sources: Sequence[str],
+    references: Sequence[Sequence[str]],
+    *,
+    settings: TuneSettings | None = None,
+    threads: int | None = None,
+    origin: str = "the dev set",
+) -> TuneResult:
+    """Find the weights that translate the tokenised `sources` with the highest BLEU.
+
+    Each of `references` is a whole translation of `sources`, as in sacreBLEU. The result is never
+    worse than the decoder's own weights. Errors name a sentence as a line of `origin`.
+    """
+    settings = settings or TuneSettings()
+    require_references(references, {origin: sources})
+    if not any(feature.tuneable for feature in decoder.features):
+        raise InputError(f"{decoder.ini.name} has no tuneable feature")
+    decoder = decoder.with_search(pop_limit=min(settings.pop_limit, decoder.search.pop_limit))
+    space = WeightSpace.of(decoder)
+    tuner = _Tuner(decoder, space, sources, origin, settings, threads)
+
+    by_sentence = zip(*references, strict=True)
+    pool = Pool([[" ".join(split_words(t)) for t in ts] for ts in by_sentence], len(space.start))
+    tuner.decode(pool, space.start, range(len(sources)))
+    start_bleu = pool.decoded_bleu()
+    log.info("tuning: dev BLEU %.2f at the start", start_bleu)
+    runs = tuple(tuner.run(pool.copy(), number) for number in range(1, settings.runs + 1))
+    best = max(runs, key=lambda run: run.bleu)
+    if best.bleu == 0:
+        log.warning("dev BLEU is 0 with all weights tried; do the references match the source?")
+    return TuneResult(best.weights, best.bleu, start_bleu, runs)
+
+
+@dataclass(frozen=True)
+class _Tuner:
+    decoder: Decoder
+    space: WeightSpace
+    sources: Sequence[str]
+    origin: str
+    settings: TuneSettings
+    threads: int | None
+
+    def run(self, pool: Pool, number: int) -> TuneRun:
+        """One run, from a pool that holds the lists of the starting weights."""
+        random = np.random.default_rng([self.settings.seed, number])
+        everything = range(len(self.sources))
+        best = weights = self.space.start
+        history = [pool.decoded_bleu()]
+
+        # Far from the optimum a part of the dev set is enough to correct a guess, and MIRA's
+        # guesses are steadier than MERT's, which chase the gaps in a small pool.
+        for part in range(_SCOUTING_PARTS):
+            weights = self.optimize("mira", pool, weights, random)
+            self.decode(pool, weights, everything[part::_SCOUTING_PARTS])
+        weights = max(best, weights, key=pool.bleu)
+
+        for iteration in range(1, self.settings.max_iterations + 1):
+            weights = self.optimize(self.settings.optimizer, pool, weights, random)
+            if iteration > 1 and pool.bleu(weights) < pool.bleu(best) + _LEAST_GAIN:
+                break
+            self.decode(pool, weights, everything)
+            bleu = pool.decoded_bleu()
+            log.info("tuning: dev BLEU %.2f in run %d, iteration %d", bleu, number, iteration)
+            if bleu > max(history):
+                best = weights
+            history.append(bleu)
+            if _has_stalled(history):
+                break
+        return TuneRun(self.space.named(best), max(history), tuple(history))
+
+    def optimize(self, name: str, pool: Pool, start: Vector, random: np.random.Generator) -> Vector:
+        weights = _OPTIMIZERS[name](pool, self.space, start, random, self.threads)
+        return self.space.rounded(self.space.normalized(weights))
+
+    def decode(self, pool: Pool, weights: Vector, sentences: range) -> None:
+        lists = self.decoder.with_weights(self.space.named(weights)).nbest_batch(
+            [self.sources[i] for i in sentences],
+            self.settings.nbest,
+            derivations=False,
+            threads=self.threads,
+            origin=self.origin,
+        )
+        with progress("tuning", "sentences", len(sentences)) as advance:
+            for sentence, nbest in zip(sentences, lists, strict=True):
+                pool.add(sentence, nbest.texts, nbest.features)
+                advance(1)
+
+
+def _has_stalled(history: Sequence[float]) -> bool:
+    # Not measured against the start: a run from good weights may take a while to get back there.
+    earlier, recent = history[1:-_PATIENCE], history[-_PATIENCE:]
+    return bool(earlier) and max(recent) < max(earlier) + _LEAST_GAIN

@@ -69,34 +69,31 @@ class BuildWithNativeSources(build_py):
             shutil.copytree("native", Path(self.build_lib, "moses_ff/native"), dirs_exist_ok=True)
 
 
-HEADERS = files("native/*/*.h", "python/*/*.h")
+def shared_options() -> dict[str, list[str]]:
+    return {
+        "depends": files("native/*/*.h", "python/*/*.h"),
+        "include_dirs": ["native"],
+        "extra_compile_args": list(FLAGS),
+    }
+
 
 engine = Pybind11Extension(
     "moses_ff._engine",
-    [
-        path
-        for path in files("python/engine/*.cpp", "native/*/*.cpp")
-        if not path.startswith("native/moses/")
-    ],
-    depends=HEADERS,
-    include_dirs=["native"],
+    files("python/engine/*.cpp", "native/*/*.cpp"),
     define_macros=[("KENLM_MAX_ORDER", str(KENLM_MAX_ORDER)), ("NDEBUG", None)],
-    extra_compile_args=FLAGS,
-    cxx_std=17,
+    **shared_options(),
 )
-feature = Extension(
-    "moses_ff.feature",
-    ["python/feature.pyx"],
-    depends=HEADERS,
-    include_dirs=["native"],
-    language="c++",
-    extra_compile_args=FLAGS,
-)
+tuning = Pybind11Extension("moses_ff._tuning", files("python/tuning/*.cpp"), **shared_options())
+feature = Extension("moses_ff.feature", ["python/feature.pyx"], language="c++", **shared_options())
 
 ParallelCompile("MOSES_FF_BUILD_JOBS").install()
 setup(
     packages=find_packages(include=["moses_ff*"]),
     package_data={"": ["*.pyi", "*.pxd", "*.html", "py.typed"]},
-    ext_modules=[engine, *cythonize(feature, build_dir="build", include_path=["."], quiet=True)],
+    ext_modules=[
+        engine,
+        tuning,
+        *cythonize(feature, build_dir="build", include_path=["."], quiet=True),
+    ],
     cmdclass={"build_ext": BuildWithKenlm, "build_py": BuildWithNativeSources},
 )

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from moses_ff import _engine
 from moses_ff.vectors.adam import Adam
+from moses_ff.vectors.settings import EmbedSettings
 from moses_ff.vectors.words import Floats
 
 _BATCH_SIZE = 32
@@ -41,11 +42,11 @@ class Forest(NamedTuple):
 def train_autoencoder(
     word_vectors: Floats,
     sentences: Sequence[NDArray[np.int64]],
-    max_steps: int,
-    random: np.random.Generator,
+    settings: EmbedSettings,
     advance: Callable[[int], object],
 ) -> Layers:
     """Minimise the reconstruction error until it stops falling on held-out sentences."""
+    random = np.random.default_rng(settings.seed)
     layers = initial_layers(word_vectors.shape[1], random)
     sentences = [sentences[i] for i in random.permutation(len(sentences)) if len(sentences[i]) > 1]
     if not sentences:
@@ -57,6 +58,7 @@ def train_autoencoder(
         words = word_vectors[np.concatenate(batch)]
         return words, greedy_forest(layers, words, [len(sentence) for sentence in batch])
 
+    max_steps = min(settings.max_steps, settings.max_epochs * len(training) // _BATCH_SIZE + 1)
     optimiser = Adam(layers, _RATE)
     best, best_error, checks_since_best = layers, np.inf, 0
     for step in range(1, max_steps + 1):
@@ -69,7 +71,7 @@ def train_autoencoder(
             [g / len(forest.left) + _L2 * w for g, w in zip(gradients, layers, strict=True)]
         )
         advance(1)
-        if step % _STEPS_BETWEEN_CHECKS == 0:
+        if step % _STEPS_BETWEEN_CHECKS == 0 or step == max_steps:
             error = parse(held_out)[1].error
             checks_since_best = (
                 0 if error < best_error * (1 - _LEAST_GAIN) else checks_since_best + 1

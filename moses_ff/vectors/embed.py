@@ -55,7 +55,7 @@ def embed(
 
     log.info("Training vectors on %s sentence pairs", f"{len(usable):,}")
     with (
-        progress("Training autoencoders", "steps", 2 * chosen.max_steps) as advance,
+        progress("Training autoencoders", "steps") as advance,
         threadpool_limits(1),
     ):
         languages = ordered_map(
@@ -74,5 +74,4 @@ def _train_language(
     numbers = {word: i for i, word in enumerate(dict.fromkeys(chain.from_iterable(sentences)))}
     vectors = words.embed(list(numbers))
     numbered = [np.array([numbers[word] for word in sentence]) for sentence in sentences]
-    random = np.random.default_rng(settings.seed)
-    return words, train_autoencoder(vectors, numbered, settings.max_steps, random, advance)
+    return words, train_autoencoder(vectors, numbered, settings, advance)

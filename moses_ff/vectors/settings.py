@@ -11,10 +11,12 @@ class EmbedSettings:
     dimension: int = 30
     window: int = 5
     min_count: int = 5  # rarer words are spelled with subwords
-    merges: int = 2000  # of the subwords' byte-pair encoding
+    merges: int = 1000  # of the subwords' byte-pair encoding
     word_epochs: int = 5
     max_sentences: int = 1_000_000  # a larger corpus is sampled
-    max_steps: int = 3000  # of the autoencoder, if it has not stopped improving by then
+    # The autoencoder stops when it no longer improves, or at the first of these.
+    max_steps: int = 3000
+    max_epochs: int = 20
     seed: int = 1
 
     def __post_init__(self) -> None:

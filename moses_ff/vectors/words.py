@@ -15,6 +15,8 @@ from moses_ff.vectors.settings import EmbedSettings
 
 UNKNOWN = "<unk>"
 
+_MOST_TYPES_FOR_MERGES = 6000  # learning is slow, and a sample shows the common pieces
+
 Floats = NDArray[np.floating]
 
 
@@ -33,7 +35,9 @@ def train_word_vectors(sentences: Sequence[Sequence[str]], settings: EmbedSettin
     from gensim.models import Word2Vec
 
     counts = Counter(chain.from_iterable(sentences))
-    merges = learn_merges(dict.fromkeys(filter(_can_split, counts), 1), settings.merges)
+    types = list(filter(_can_split, counts))
+    sample = types[:: len(types) // _MOST_TYPES_FOR_MERGES + 1]
+    merges = learn_merges(dict.fromkeys(sample, 1), settings.merges)
     spellings = _spellings(counts, merges, settings.min_count)
     spelled = [[token for word in words for token in spellings[word]] for words in sentences]
     # One worker: with more, gensim's result depends on timing.

@@ -14,10 +14,10 @@ class HashMap {
  public:
   size_t size() const { return size_; }
 
-  // Empties the map, leaving room for `expected` keys.
-  void reset(size_t expected) {
-    size_t capacity = 16;
-    while (capacity < 2 * expected) capacity *= 2;
+  // Keeps room for as many keys as there were, since the next use is usually much like the last.
+  void clear() {
+    size_t capacity = 64;
+    while (capacity < 4 * size_) capacity *= 2;
     slots_.assign(capacity, Slot{});
     size_ = 0;
   }

@@ -1,7 +1,7 @@
 #include "language_model.h"
 
 #include "../search/grammar.h"
-#include "lm/left.hh"
+#include "join_cache.h"
 #include "lm/model.hh"
 
 namespace moses_ff {
@@ -15,7 +15,7 @@ constexpr float kLn10 = 2.30258509299405f;
 // the rule only has to score the n-grams that cross from one piece into the next.
 struct PreparedRule {
   struct Piece {
-    const ChartState* words;  // or null for a gap
+    const Fragment* words;  // or null for a gap
     int gap;
   };
 
@@ -23,22 +23,13 @@ struct PreparedRule {
   float inner_score;
 };
 
-uint64_t state_hash(const ChartState& state) {
-  const lm::ngram::Left& left = state.left;
-  // The last pointer identifies all the leading words.
-  uint64_t hash = mix(kHashSeed + (left.length | left.full << 8 | state.right.length << 16),
-                      kHashSeed * (left.length ? left.pointers[left.length - 1] : 0));
-  for (int i = 0; i < state.right.length; ++i) hash = mix(hash, state.right.words[i]);
-  return hash;
-}
-
 template <class Model>
 class LanguageModel : public Feature {
  public:
   LanguageModel(const std::string& path, const lm::ngram::Config& config)
       : model_(path.c_str(), config) {}
 
-  size_t state_size() const override { return sizeof(ChartState); }
+  size_t state_size() const override { return sizeof(Fragment); }
 
   void load(const Grammar& grammar) override {
     for (const Word& word : grammar.words()) indices_.push_back(look_up(word));
@@ -52,8 +43,9 @@ class LanguageModel : public Feature {
     PreparedRule::Piece pieces[2 * kMaxGaps + 1];
     size_t count = 0;
     const float inner_score = score_runs(rule, [&](const ChartState* words, int gap) {
-      pieces[count++] = {words ? arena.make(*words) : nullptr, gap};
+      pieces[count++] = {words ? arena.make(Fragment(arena.make(*words))) : nullptr, gap};
     });
+    if (!count) pieces[count++] = {arena.make(Fragment(arena.make(ChartState{}))), -1};
     return arena.make(PreparedRule{arena.copy<PreparedRule::Piece>({pieces, count}), inner_score});
   }
 
@@ -65,28 +57,26 @@ class LanguageModel : public Feature {
  private:
   class Scorer : public SentenceScorer {
    public:
-    explicit Scorer(const Model& model) : model_(model) {}
+    explicit Scorer(const Model& model) : joins_(model) {}
 
     uint64_t evaluate_when_applied(const Application& applied, const void* const* gap_states,
                                    void* state, float* scores) override {
       const PreparedRule& rule = *static_cast<const PreparedRule*>(applied.prepared);
-      ChartState& result = *static_cast<ChartState*>(state);
-      lm::ngram::RuleScore<Model> scorer(model_, result);
-      for (const PreparedRule::Piece& piece : rule.pieces) {
-        const ChartState& next =
-            piece.words ? *piece.words : *static_cast<const ChartState*>(gap_states[piece.gap]);
-        if (&piece == rule.pieces.begin()) {
-          scorer.BeginNonTerminal(next, rule.inner_score);
-        } else {
-          scorer.NonTerminal(next);
-        }
+      const auto fragment = [&](const PreparedRule::Piece& piece) {
+        return piece.words ? piece.words : static_cast<const Fragment*>(gap_states[piece.gap]);
+      };
+      Fragment joined = *fragment(rule.pieces[0]);
+      float score = rule.inner_score;
+      for (size_t i = 1; i < rule.pieces.size(); ++i) {
+        score += joins_.append(joined, *fragment(rule.pieces[i]));
       }
-      scores[0] += kLn10 * scorer.Finish();
-      return state_hash(result);
+      scores[0] += kLn10 * score;
+      new (state) Fragment(joined);
+      return joined.hash();
     }
 
    private:
-    const Model& model_;
+    JoinCache<Model> joins_;
   };
 
   lm::WordIndex look_up(const Word& word) const {

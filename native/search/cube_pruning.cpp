@@ -30,21 +30,21 @@ float corner_estimate(const Cube* cube) {
 Cell CubePruning::fill(std::vector<const Cube*>& cubes, const Context& context) {
   const SearchOptions& options = context.options;
   keep_best_cubes(cubes, options.rule_limit);
-  const size_t expected_pops = std::min<size_t>(options.pop_limit, 1000);
   candidates_.clear();
   queue_.clear();
-  queued_.reset(2 * expected_pops);
-  group_of_state_.reset(expected_pops);
+  queued_.clear();
+  group_of_state_.clear();
   for (std::vector<Group>& groups : groups_) groups.clear();
 
   for (size_t i = 0; i < cubes.size(); ++i) {
     const Edge corner{cubes[i], 0, {}, 0};
-    push(corner, context.scorer.rule_score(corner), finish_hash(i + 1), context.scorer);
+    candidates_.push_back({corner, context.scorer.rule_score(corner), 0, finish_hash(i + 1), 0});
+    queue_newest(context.scorer);
   }
   std::array<float, kLabels> best_score;
   best_score.fill(-std::numeric_limits<float>::infinity());
   for (size_t pops = 1; !queue_.empty(); ++pops) {
-    const uint32_t popped = pop();
+    const uint32_t popped = index_of(queue_.pop());
     const Edge& edge = candidates_[popped].edge;
     const Label label = edge.rule().view.label;
     best_score[label] = std::max(best_score[label], edge.score);
@@ -64,41 +64,40 @@ void CubePruning::keep_best_cubes(std::vector<const Cube*>& cubes, size_t limit)
   cubes.resize(limit);
 }
 
-void CubePruning::push(const Edge& edge, float rule_score, uint64_t point, EdgeScorer& scorer) {
-  const size_t index = candidates_.size();
-  const size_t state_end = (index + 1) * scorer.state_size();
-  if (states_.size() < state_end) states_.resize(2 * state_end);
-  Candidate& added = candidates_.emplace_back(Candidate{edge, rule_score, 0, point, 0});
-  added.state_hash =
-      scorer.complete(added.edge, rule_score, states_.data() + index * scorer.state_size());
-  queue_.push_back(ranked(added.edge.score, index));
-  std::push_heap(queue_.begin(), queue_.end());
-}
-
-uint32_t CubePruning::pop() {
-  std::pop_heap(queue_.begin(), queue_.end());
-  const uint32_t best = index_of(queue_.back());
-  queue_.pop_back();
-  return best;
-}
-
 void CubePruning::push_neighbours(uint32_t candidate, EdgeScorer& scorer) {
-  const Candidate from = candidates_[candidate];
-  const Cube& cube = *from.edge.cube;
-  if (from.edge.rule_index + 1 < cube.rules.size() &&
-      queued_.insert(from.point + kRuleStep).second) {
-    Edge next = from.edge;
-    ++next.rule_index;
-    push(next, scorer.rule_score(next), from.point + kRuleStep, scorer);
-  }
-  for (size_t gap = 0; gap < cube.gap_count; ++gap) {
-    if (from.edge.hypotheses[gap] + 1 < cube.gaps[gap]->size &&
-        queued_.insert(from.point + kGapSteps[gap]).second) {
-      Edge next = from.edge;
-      ++next.hypotheses[gap];
-      push(next, from.rule_score, from.point + kGapSteps[gap], scorer);
+  const Edge from = candidates_[candidate].edge;
+  const Cube& cube = *from.cube;
+  if (from.rule_index + 1 < cube.rules.size()) {
+    if (Candidate* next = neighbour(candidate, kRuleStep)) {
+      ++next->edge.rule_index;
+      next->rule_score = scorer.rule_score(next->edge);
+      queue_newest(scorer);
     }
   }
+  for (size_t gap = 0; gap < cube.gap_count; ++gap) {
+    if (from.hypotheses[gap] + 1 == cube.gaps[gap]->size) continue;
+    if (Candidate* next = neighbour(candidate, kGapSteps[gap])) {
+      ++next->edge.hypotheses[gap];
+      queue_newest(scorer);
+    }
+  }
+}
+
+// A new copy of the candidate for the caller to move by that step; null if one has been there.
+CubePruning::Candidate* CubePruning::neighbour(uint32_t candidate, uint64_t step) {
+  if (!queued_.insert(candidates_[candidate].point + step).second) return nullptr;
+  candidates_.push_back(candidates_[candidate]);
+  candidates_.back().point += step;
+  return &candidates_.back();
+}
+
+void CubePruning::queue_newest(EdgeScorer& scorer) {
+  const size_t index = candidates_.size() - 1, state_size = scorer.state_size();
+  if (states_.size() < (index + 1) * state_size) states_.resize(2 * (index + 1) * state_size);
+  Candidate& newest = candidates_.back();
+  newest.state_hash =
+      scorer.complete(newest.edge, newest.rule_score, states_.data() + index * state_size);
+  queue_.push(ranked(newest.edge.score, index));
 }
 
 void CubePruning::recombine(uint32_t candidate, Label label) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "../common/interrupt.h"
+#include "../common/max_heap.h"
 #include "edge_scorer.h"
 #include "options.h"
 
@@ -38,15 +39,15 @@ class CubePruning {
   };
 
   void keep_best_cubes(std::vector<const Cube*>& cubes, size_t limit);
-  void push(const Edge& edge, float rule_score, uint64_t point, EdgeScorer& scorer);
-  uint32_t pop();
+  Candidate* neighbour(uint32_t candidate, uint64_t step);
+  void queue_newest(EdgeScorer& scorer);
   void push_neighbours(uint32_t candidate, EdgeScorer& scorer);
   void recombine(uint32_t candidate, Label label);
   const Stack* build_stack(Label label, const Context& context);
 
   std::vector<Candidate> candidates_;
-  std::vector<char> states_;     // by candidate
-  std::vector<uint64_t> queue_;  // a heap of ranked candidates
+  std::vector<char> states_;  // by candidate
+  MaxHeap queue_;             // of ranked candidates
   HashMap<bool> queued_;
   HashMap<uint32_t> group_of_state_;
   std::array<std::vector<Group>, kLabels> groups_;

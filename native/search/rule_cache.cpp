@@ -62,14 +62,15 @@ RuleList RuleCache::find(size_t table, const std::vector<Symbol>& source, uint64
   const std::lock_guard<std::mutex> lock(shard.mutex);
   if (const RuleList* known = shard.lists.find(key)) return *known;
   const size_t before = shard.arena.used();
-  const RuleList* loaded = shard.arena.make(load(table, source, hash, shard.arena));
+  const RuleList* loaded = shard.arena.make(load(table, source, hash, shard));
   bytes_used_ += shard.arena.used() - before;
   shard.lists.insert(key).first = loaded;
   return *loaded;
 }
 
 RuleList RuleCache::load(size_t table, const std::vector<Symbol>& source, uint64_t hash,
-                         Arena& arena) const {
+                         Shard& shard) const {
+  Arena& arena = shard.arena;
   const Grammar::Table& from = model_.grammar().tables()[table];
   const bool estimates_only_lower =
       std::all_of(model_.slots().begin(), model_.slots().end(), [&](const Model::Slot& slot) {
@@ -77,7 +78,7 @@ RuleList RuleCache::load(size_t table, const std::vector<Symbol>& source, uint64
       });
   RuleViewer viewer(model_.grammar(), table, source);
   std::vector<float> scratch;
-  std::vector<Rule> kept;
+  std::vector<Rule>& kept = shard.contenders;
   std::vector<Contender> best;  // a heap, with the worst on top
   size_t position = 0;
   from.rules->for_each_rule(source, hash, [&](const Rule& rule) {
@@ -85,9 +86,10 @@ RuleList RuleCache::load(size_t table, const std::vector<Symbol>& source, uint64
     const float isolated = isolated_score(view, scratch);
     const bool is_full = from.table_limit && best.size() == from.table_limit;
     if (is_full && estimates_only_lower && isolated <= best.front().future_score) return;
-    Contender contender{isolated, isolated + estimate(view), position++, kept.size()};
+    Contender contender{isolated, isolated + estimate(view), position++, best.size()};
     if (!is_full) {
-      kept.push_back(rule);
+      if (kept.size() == best.size()) kept.emplace_back();
+      kept[contender.rule] = rule;
     } else if (contender < best.front()) {
       kept[contender.rule = best.front().rule] = rule;
       std::pop_heap(best.begin(), best.end());

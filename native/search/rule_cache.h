@@ -41,9 +41,10 @@ class RuleCache {
     std::mutex mutex;
     HashMap<const RuleList*> lists;
     Arena arena;
+    std::vector<Rule> contenders;  // load() reuses their memory
   };
 
-  RuleList load(size_t table, const std::vector<Symbol>& source, uint64_t hash, Arena& arena) const;
+  RuleList load(size_t table, const std::vector<Symbol>& source, uint64_t hash, Shard& shard) const;
   float isolated_score(const RuleView& view, std::vector<float>& scratch) const;
   float estimate(const RuleView& view) const;
   const void* const* prepare(const RuleView& view, Arena& arena) const;

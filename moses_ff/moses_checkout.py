@@ -1,0 +1,127 @@
+"""Puts the feature and the reader of packed tables into a user's Moses checkout."""
+
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from moses_ff.errors import InputError
+from moses_ff.files import StrPath, atomic_path
+
+# All of it is headers, so Moses' build files need no change.
+_FOLDER = "moses/FF/moses_ff"
+_MARK = b"  // moses-ff"
+_INCLUDE = re.compile(rb'#include "(.*?)"')
+_NEEDED = {
+    "moses/parameters/AllOptions.h": b"AllOptions",
+    "moses/FF/FeatureFunction.h": b"Load(AllOptions::ptr",
+    "moses/TargetPhraseCollection.h": b"shared_ptr",
+    "moses/TranslationTask.h": b"GetSource",
+}
+
+
+@dataclass(frozen=True)
+class _Registry:
+    """One of Moses' factories, and what we add to it."""
+
+    path: str
+    header: str
+    macro: str
+    entries: tuple[str, ...]
+
+
+_REGISTRIES = (
+    _Registry(
+        "moses/FF/Factory.cpp",
+        "moses/semantic_nonterminal.h",
+        "MOSES_FNAME",
+        ("SemanticNonterminal", "PhraseDictionaryPacked"),
+    ),
+    _Registry(
+        "moses/PP/Factory.cpp",
+        "moses/semantic_vectors_property.h",
+        "MOSES_PNAME2",
+        ('"SemanticVectors", SemanticVectorsProperty',),
+    ),
+)
+
+
+def install_feature(checkout: StrPath) -> bool:
+    """Install or update. Returns whether anything changed, and so whether to rebuild Moses."""
+    root = _checkout(checkout)
+    for name, needed in _NEEDED.items():
+        if not (root / name).is_file() or needed not in (root / name).read_bytes():
+            raise InputError(f"{root} is too old a Moses; update the checkout")
+    headers = {root / _FOLDER / name: text for name, text in _headers().items()}
+    registries = {root / each.path: _registered(each, root / each.path) for each in _REGISTRIES}
+    stale = [path for path in (root / _FOLDER).rglob("*.h") if path not in headers]
+    for path in stale:
+        path.unlink()
+    return _write_changed(headers | registries) or bool(stale)
+
+
+def remove_feature(checkout: StrPath) -> bool:
+    """Undo `install_feature`. Returns whether anything changed."""
+    root = _checkout(checkout)
+    paths = [root / registry.path for registry in _REGISTRIES]
+    changed = _write_changed({path: b"".join(_own_lines(path)) for path in paths})
+    if (root / _FOLDER).exists():
+        shutil.rmtree(root / _FOLDER)
+        return True
+    return changed
+
+
+def _checkout(checkout: StrPath) -> Path:
+    root = Path(checkout)
+    if not ((root / "Jamroot").is_file() and (root / "moses").is_dir()):
+        raise InputError(f"{root} is not a Moses checkout: it has no Jamroot and moses/")
+    if not all((root / registry.path).is_file() for registry in _REGISTRIES):
+        raise InputError(f"{root} is too old a Moses; update the checkout")
+    return root
+
+
+def _headers() -> dict[str, bytes]:
+    """The adapter and all that it includes of ours, by path."""
+    package = Path(__file__).parent
+    native = package / "native" if (package / "native").is_dir() else package.parent / "native"
+    headers: dict[str, bytes] = {}
+    waiting = [registry.header for registry in _REGISTRIES]
+    while waiting:
+        name = waiting.pop()
+        if name not in headers and (native / name).is_file():
+            headers[name] = (native / name).read_bytes()
+            for included in _INCLUDE.findall(headers[name]):
+                waiting.append(os.path.normpath(Path(name).parent / included.decode()))
+    return headers
+
+
+def _own_lines(path: Path) -> list[bytes]:
+    """The file's lines without any that we added."""
+    lines = path.read_bytes().splitlines(keepends=True)
+    return [line for line in lines if not line.rstrip().endswith(_MARK)]
+
+
+def _registered(registry: _Registry, path: Path) -> bytes:
+    lines = _own_lines(path)
+    additions = {
+        b'#include "': [f'#include "{_FOLDER}/{registry.header}"'],
+        f"{registry.macro}(".encode(): [f"  {registry.macro}({e});" for e in registry.entries],
+    }
+    for start, texts in additions.items():
+        at = next((i for i, line in enumerate(lines) if line.lstrip().startswith(start)), None)
+        if at is None:
+            raise InputError(f"{path} has no line with {start.decode()}; is this Moses too old?")
+        line_end = b"\r\n" if lines[at].endswith(b"\r\n") else b"\n"
+        lines[at + 1 : at + 1] = [text.encode() + _MARK + line_end for text in texts]
+    return b"".join(lines)
+
+
+def _write_changed(contents: dict[Path, bytes]) -> bool:
+    """Files that are right already keep their dates, which spares a rebuild."""
+    changed = [p for p, text in contents.items() if not p.is_file() or p.read_bytes() != text]
+    for path in changed:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_path(path) as partial:
+            partial.write_bytes(contents[path])
+    return bool(changed)

@@ -1,0 +1,111 @@
+// Matches one table's rules against a sentence without dotted items (Sennrich 2014), for our
+// decoder and for Moses.
+//
+// Start positions must run from right to left, so that every cell to the right of a start is
+// finished. One walk down the table's source sides then finds each rule that begins with the
+// start's word, or with a cell that has just been filled, wherever it ends.
+#pragma once
+
+#include <array>
+
+#include "packed_table.h"
+
+namespace moses_ff {
+
+// A filled cell: the words [begin, end) with one label. `Filler` is the decoder's handle on it.
+template <class Filler>
+struct Constituent {
+  uint32_t begin, end;
+  Label label;
+  Filler filler;
+};
+
+// By start and label, the narrowest first.
+template <class Filler>
+using Constituents = std::vector<std::array<std::vector<Constituent<Filler>>, kLabels>>;
+
+// Calls `chart.rules_of(table index, source side, its hash)` for each source side that matches,
+// and `chart.add_match(those rules, end, gaps)` for each way in which it does.
+template <class Chart, class Filler>
+class RuleMatcher {
+ public:
+  // A word that is kUnknownSymbol matches nothing. A `max_span` of 0 is no limit.
+  RuleMatcher(const PackedTable& table, size_t table_index, size_t max_span,
+              std::vector<Symbol> words, const Constituents<Filler>& filled, Chart& chart)
+      : table_(table),
+        table_index_(table_index),
+        max_span_(max_span ? max_span : words.size()),
+        words_(std::move(words)),
+        filled_(filled),
+        chart_(chart) {}
+
+  void match_from_word(uint32_t begin) {
+    furthest_end_ = std::min(words_.size(), begin + max_span_);
+    extend_with_word(kHashSeed, begin);
+  }
+
+  void match_from_gap(const Constituent<Filler>& first) {
+    furthest_end_ = std::min(words_.size(), first.begin + max_span_);
+    extend_with_gap(kHashSeed, &first, &first + 1);
+  }
+
+ private:
+  void extend(uint64_t hash, uint32_t position) {
+    if (position == furthest_end_) return;
+    extend_with_word(hash, position);
+    for (const std::vector<Constituent<Filler>>& fillers : filled_[position]) {
+      extend_with_gap(hash, fillers.data(), fillers.data() + fillers.size());
+    }
+  }
+
+  void extend_with_word(uint64_t hash, uint32_t position) {
+    if (words_[position] == kUnknownSymbol) return;
+    hash = extend_source_hash(hash, words_[position]);
+    const PackedTable::Hint hint = table_.probe(hash);
+    source_.push_back(words_[position]);
+    if (hint.has_rules) {
+      chart_.add_match(chart_.rules_of(table_index_, source_, hash), position + 1, gaps_);
+    }
+    if (hint.extends) extend(hash, position + 1);
+    source_.pop_back();
+  }
+
+  // The fillers in [first, last) have one start and one label.
+  void extend_with_gap(uint64_t hash, const Constituent<Filler>* first,
+                       const Constituent<Filler>* last) {
+    while (first != last && last[-1].end > furthest_end_) --last;
+    if (first == last || gaps_.size() == kMaxGaps) return;
+    hash = extend_source_hash(hash, first->label);
+    const PackedTable::Hint hint = table_.probe(hash);
+    source_.push_back(first->label);
+    const size_t gap = gaps_.size();
+    gaps_.push_back(*first);
+    // A lone gap would be a rule for the cell that is already finished.
+    if (hint.has_rules && source_.size() > 1) {
+      const auto rules = chart_.rules_of(table_index_, source_, hash);
+      for (const Constituent<Filler>* filler = first; filler != last; ++filler) {
+        gaps_[gap] = *filler;
+        chart_.add_match(rules, filler->end, gaps_);
+      }
+    }
+    for (; hint.extends && first != last; ++first) {
+      gaps_[gap] = *first;
+      extend(hash, first->end);
+    }
+    gaps_.pop_back();
+    source_.pop_back();
+  }
+
+  const PackedTable& table_;
+  size_t table_index_;
+  size_t max_span_;
+  std::vector<Symbol> words_;
+  const Constituents<Filler>& filled_;
+  Chart& chart_;
+
+  size_t furthest_end_ = 0;
+  std::vector<Symbol> source_;  // matched so far
+  std::vector<Constituent<Filler>> gaps_;
+};
+
+}  // namespace moses_ff

@@ -1,1 +1,70 @@
-"""Hierarchical machine translation with semantic nonterminals."""
+"""Hierarchical machine translation with semantic nonterminals.
+
+The names here are the Python API. Each is imported on first use, so that commands start quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from moses_ff.corpus.align import align as align
+    from moses_ff.decoding.decoder import Decoder as Decoder
+    from moses_ff.decoding.derivation import Derivation as Derivation
+    from moses_ff.decoding.translation import NBest as NBest
+    from moses_ff.decoding.translation import Translation as Translation
+    from moses_ff.errors import InputError as InputError
+    from moses_ff.feature import Feature as Feature
+    from moses_ff.feature import cosine as cosine
+    from moses_ff.grammar.extract import extract as extract
+    from moses_ff.grammar.limits import Limits as Limits
+    from moses_ff.grammar.pack import pack as pack
+    from moses_ff.lm import estimate_lm as estimate_lm
+    from moses_ff.moses_checkout import install_feature as install_feature
+    from moses_ff.moses_checkout import remove_feature as remove_feature
+    from moses_ff.pipeline.explain import explain as explain
+    from moses_ff.pipeline.system import System as System
+    from moses_ff.pipeline.train import train as train
+    from moses_ff.tuning.compare import compare as compare
+    from moses_ff.tuning.settings import TuneSettings as TuneSettings
+    from moses_ff.tuning.tune import tune as tune
+    from moses_ff.vectors.decorate import decorate as decorate
+    from moses_ff.vectors.decorate import strip as strip
+    from moses_ff.vectors.embed import embed as embed
+    from moses_ff.vectors.model import VectorModel as VectorModel
+    from moses_ff.vectors.settings import EmbedSettings as EmbedSettings
+
+_NAMES = {
+    "corpus.align": ("align",),
+    "decoding.decoder": ("Decoder",),
+    "decoding.derivation": ("Derivation",),
+    "decoding.translation": ("NBest", "Translation"),
+    "errors": ("InputError",),
+    "feature": ("Feature", "cosine"),
+    "grammar.extract": ("extract",),
+    "grammar.limits": ("Limits",),
+    "grammar.pack": ("pack",),
+    "lm": ("estimate_lm",),
+    "moses_checkout": ("install_feature", "remove_feature"),
+    "pipeline.explain": ("explain",),
+    "pipeline.system": ("System",),
+    "pipeline.train": ("train",),
+    "tuning.compare": ("compare",),
+    "tuning.settings": ("TuneSettings",),
+    "tuning.tune": ("tune",),
+    "vectors.decorate": ("decorate", "strip"),
+    "vectors.embed": ("embed",),
+    "vectors.model": ("VectorModel",),
+    "vectors.settings": ("EmbedSettings",),
+}
+_MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_MODULE_OF)
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

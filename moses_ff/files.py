@@ -89,7 +89,10 @@ def open_input(path: StrPath) -> Iterator[BinaryIO]:
 def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[str]:
     """Yield lines without their ends. Only LF or CRLF ends a line, in every step."""
     with open_input(path) as stream:
-        text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="\n")
+        try:
+            text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="\n")
+        except LookupError:
+            raise InputError(f"{encoding!r} is not a text encoding; try utf-16 or cp1252") from None
         number = 1
         try:
             while line := text.readline(MAX_LINE_LENGTH + 1):

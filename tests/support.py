@@ -1,6 +1,7 @@
 """Paths and helpers that the tests share."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -38,3 +39,7 @@ def refusal(program, *arguments, stdin="", cwd=None):
 def _run(program, arguments, stdin, cwd):
     command = [BIN / program, *map(str, arguments)]
     return subprocess.run(command, input=stdin, cwd=cwd, capture_output=True, encoding="utf-8")
+
+
+def code_blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)

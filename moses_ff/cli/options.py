@@ -17,6 +17,8 @@ threads = click.option(
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**31 - 1), default=1, help="Seed of the random choices."
 )
+system = click.argument("system", type=click.Path(path_type=Path))
+encoding = click.option("--encoding", default="utf-8", help="Of the raw text, such as cp1252.")
 source = click.option("--source", type=FILE, required=True, help="Tokenised source text.")
 target = click.option("--target", type=FILE, required=True, help="Its translation, line by line.")
 alignment = click.option(

@@ -1,6 +1,5 @@
 """Raw sentence pairs, from two files, a tab-separated file or a translation memory."""
 
-import io
 import re
 from dataclasses import dataclass
 
@@ -43,7 +42,6 @@ def read_bitext(
     """
     paths = [source] if target is None else [source, target]
     require_files(*paths)
-    _require_encoding(encoding)
     if target is not None:
         pairs = _read_two_files(source, target, encoding)
         languages = language_in_name(source), language_in_name(target)
@@ -63,13 +61,6 @@ def read_bitext(
         base_language(source_language or languages[0]),
         base_language(target_language or languages[1]),
     )
-
-
-def _require_encoding(encoding: str) -> None:
-    try:
-        io.TextIOWrapper(io.BytesIO(), encoding)
-    except LookupError:
-        raise InputError(f"{encoding!r} is not a text encoding; try utf-16 or cp1252") from None
 
 
 def _is_tmx(path: StrPath) -> bool:

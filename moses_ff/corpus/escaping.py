@@ -2,6 +2,8 @@
 
 import re
 
+from moses_ff.corpus.text import RESERVED_WORD, split_words
+
 SUBWORD_MARK = "@@"
 
 _ESCAPES = {
@@ -26,3 +28,26 @@ def escape(text: str) -> str:
 
 def unescape(text: str) -> str:
     return _ESCAPED.sub(lambda match: _ORIGINALS[match[0]], text)
+
+
+class TokenizedText:
+    """Lets tokenised text through as it is, but for words that the decoder would refuse.
+
+    Those cross it escaped, under a mark that no escaped text has, and come out as they were.
+    """
+
+    _MARK = "&raw;"
+
+    def encode(self, line: str) -> str:
+        return " ".join(
+            self._MARK + escape(word)
+            if RESERVED_WORD.fullmatch(word) or word.startswith(self._MARK)
+            else word
+            for word in split_words(line)
+        )
+
+    def decode(self, line: str) -> str:
+        return " ".join(
+            unescape(word.removeprefix(self._MARK)) if word.startswith(self._MARK) else word
+            for word in split_words(line)
+        )

@@ -1,14 +1,14 @@
 """Tokenised text: the one definition of a word, and the words that Moses' formats cannot hold."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, error_at, name_of, read_lines
 
 # As in Moses, only ASCII white space separates words: a no-break space is part of one.
 _WORD = re.compile(r"[^ \t\n\r\f\v]+")
-_RESERVED_WORD = re.compile(r".*\|.*|\[.*\]|</?s>")
+RESERVED_WORD = re.compile(r".*\|.*|\[.*\]|</?s>")
 _MAY_BE_RESERVED = re.compile(r"[|\[<]")
 
 
@@ -20,7 +20,7 @@ def checked_words(line: str) -> list[str]:
     """The words of a line, refusing any that a rule table would read as its own syntax."""
     words = split_words(line)
     if _MAY_BE_RESERVED.search(line):
-        for word in filter(_RESERVED_WORD.fullmatch, words):
+        for word in filter(RESERVED_WORD.fullmatch, words):
             raise InputError(
                 f"Moses reads the word {word!r} as syntax (factors, a label or a sentence marker);"
                 " escape | [ ] < > as &#124; &#91; &#93; &lt; &gt;"
@@ -30,7 +30,11 @@ def checked_words(line: str) -> list[str]:
 
 def read_sentences(path: StrPath) -> Iterator[list[str]]:
     """Yield the words of each line of a tokenised file."""
-    for number, line in enumerate(read_lines(path), 1):
+    return checked_sentences(read_lines(path), path)
+
+
+def checked_sentences(lines: Iterable[str], path: StrPath) -> Iterator[list[str]]:
+    for number, line in enumerate(lines, 1):
         try:
             yield checked_words(line)
         except InputError as error:

@@ -17,7 +17,7 @@ def lines_to_add(decorated: StrPath, vectors: StrPath) -> list[str]:
     return [
         "[feature]",
         f"# Make the rule table's line a {kind} with path={ini_path(decorated, here)}",
-        _feature_line("SemSource0", ini_path(vectors, here)),
+        semantic_line("SemSource0", ini_path(vectors, here)),
         "",
         "[weight]",
         "SemSource0= 0",
@@ -48,9 +48,9 @@ def decorated_ini(
         return ini
     taken = {feature.name for feature in features}
     name = next(name for i in count() if (name := f"SemSource{i}") not in taken)
-    line = _feature_line(name, ini_path(vectors, folder))
+    line = semantic_line(name, ini_path(vectors, folder))
     return ini.with_line("feature", line).with_weights({name: [0]})
 
 
-def _feature_line(name: str, path: str) -> str:
+def semantic_line(name: str, path: str) -> str:
     return f"{SEMANTIC_TYPE} name={name} path={path} side=source similarity=cosine glue=0"

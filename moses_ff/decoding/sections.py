@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from moses_ff.corpus.text import split_words
 from moses_ff.decoding.ini import Ini, Line
 from moses_ff.errors import InputError
+from moses_ff.progress import log
 
 # Each supported section with its short flag, if it has one, and its line in --help.
 SUPPORTED: dict[str, tuple[str | None, str | None]] = {
@@ -50,6 +51,7 @@ SUPPORTED: dict[str, tuple[str | None, str | None]] = {
     **dict.fromkeys(("description", "n-best-factor", "print-alignment-info"), (None, None)),
 }
 
+_LONG_NAMES = {short: name for name, (short, _) in SUPPORTED.items() if short}
 _REPLACED = {
     "ttable-file": "a PhraseDictionaryMemory line under [feature]",
     "ttable-limit": "table-limit= on the table's line under [feature]",
@@ -70,7 +72,12 @@ def require_supported(ini: Ini) -> None:
                 " replaced it. Moses' convert-moses-ini-to-v2.perl converts the file"
             )
     for line in headings:
-        if line.section not in SUPPORTED:
+        if line.section in _LONG_NAMES:  # mert-moses.pl saves its decoder flags like this
+            name = _LONG_NAMES[line.section]
+            log.warning(
+                "%s: [%s] has no effect, as in Moses; [%s] has", line.origin, line.section, name
+            )
+        elif line.section not in SUPPORTED:
             raise line.error(f"the setting [{line.section}] is not supported")
 
 
@@ -82,8 +89,7 @@ def with_flags(ini: Ini, flags: dict[str, list[str]]) -> Ini:
 
 def parse_flags(arguments: Sequence[str]) -> dict[str, list[str]]:
     """Each flag's section and values. As in Moses, a flag has one dash or two."""
-    sections = {short: name for name, (short, _) in SUPPORTED.items() if short}
-    sections.update({name: name for name in SUPPORTED})
+    sections = _LONG_NAMES | {name: name for name in SUPPORTED}
     flags: dict[str, list[str]] = {}
     values = None
     for argument in arguments:

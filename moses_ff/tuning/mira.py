@@ -11,9 +11,14 @@ _DECAY = 0.999  # of the background document
 
 
 def optimize(
-    pool: Pool, space: WeightSpace, start: Vector, random: np.random.Generator, threads: int | None
+    pool: Pool,
+    space: WeightSpace,
+    start: Vector,
+    random: np.random.Generator,
+    threads: int | None,
+    reach: float = 1.0,
 ) -> Vector:
     """The averaged weights of the best epoch. Each update needs the last, so it uses one thread."""
-    mira = Mira(start, space.tuneable.tolist(), _MAX_UPDATE, _DECAY)
+    mira = Mira(start, space.tuneable.tolist(), reach * _MAX_UPDATE, _DECAY)
     orders = (random.permutation(pool.sentence_count).tolist() for _ in range(_EPOCHS))
     return np.array(max((mira.epoch(pool, order) for order in orders), key=pool.bleu))

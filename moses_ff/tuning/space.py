@@ -11,12 +11,16 @@ from moses_ff.decoding.decoder import Decoder
 
 Vector = NDArray[np.float64]
 
+# As shares of all the weight, by kind and size of feature. A table with one score is the glue.
+_MORE_RULES = {("phrase", 1): 0.3, ("table", 1): -0.2}
+
 
 @dataclass(frozen=True, eq=False)
 class WeightSpace:
     columns: Mapping[str, slice]
     start: Vector
     tuneable: NDArray[np.bool_]
+    more_rules: Vector  # a move towards more rules with gaps
     scalable: bool  # whether the tuneable weights may all be multiplied by one number
 
     @classmethod
@@ -24,15 +28,23 @@ class WeightSpace:
         features, weights = decoder.features, decoder.weights
         # The penalty for an unknown word outweighs the rest at any ordinary scale.
         fixed = [each for each in features if not each.tuneable and each.kind != "unknown"]
+        sizes = [each.size for each in features]
+        more_rules = [_MORE_RULES.get((each.kind, each.size), 0.0) for each in features]
         return cls(
             decoder.columns,
             np.array([weight for each in features for weight in weights[each.name]]),
-            np.array([each.tuneable for each in features for _ in range(each.size)]),
+            np.repeat([each.tuneable for each in features], sizes),
+            np.repeat(more_rules, sizes),
             scalable=not any(any(weights[each.name]) for each in fixed),
         )
 
     def named(self, vector: Vector) -> Weights:
         return {name: tuple(vector[columns].tolist()) for name, columns in self.columns.items()}
+
+    def probes(self, vector: Vector) -> list[Vector]:
+        """Weights like these that prefer many small rules, and ones that prefer few."""
+        step = self.more_rules * self.tuneable * np.abs(vector[self.tuneable]).sum()
+        return [self.normalized(vector + sign * step) for sign in (1, -1)] if step.any() else []
 
     def normalized(self, vector: Vector) -> Vector:
         """At the scale that the beam threshold expects: absolute weights that add up to 1."""

@@ -18,7 +18,9 @@ from moses_ff.tuning.space import Vector, WeightSpace
 
 _OPTIMIZERS = {"mert": mert.optimize, "mira": mira.optimize}
 _SCOUTING_PARTS = 4
-_LEAST_GAIN = 0.05  # BLEU
+_LEAST_GAIN = 0.03  # BLEU
+_LARGE_GAIN = 0.3
+_SHRINKING = 0.2
 _PATIENCE = 2  # iterations in a row without that gain
 
 
@@ -94,11 +96,16 @@ class _Tuner:
         for part in range(_SCOUTING_PARTS):
             weights = self.optimize("mira", pool, weights, random)
             self.decode(pool, weights, everything[part::_SCOUTING_PARTS])
+        # A distinct list has one way to derive each translation, so it never shows what another
+        # taste in the number of rules would bring. Look to both sides once.
+        for probe in self.space.probes(weights):
+            self.decode(pool, probe, everything)
         weights = max(best, weights, key=pool.bleu)
 
+        reach = 1.0
         for iteration in range(1, self.settings.max_iterations + 1):
-            weights = self.optimize(self.settings.optimizer, pool, weights, random)
-            if iteration > 1 and pool.bleu(weights) < pool.bleu(best) + _LEAST_GAIN:
+            weights = self.optimize(self.settings.optimizer, pool, weights, random, reach)
+            if iteration > 1 and pool.bleu(weights) < max(history) + _LEAST_GAIN:
                 break
             self.decode(pool, weights, everything)
             bleu = pool.decoded_bleu()
@@ -108,10 +115,15 @@ class _Tuner:
             history.append(bleu)
             if _has_stalled(history):
                 break
+            # The pool is only right near weights that were decoded, so end with small moves.
+            if iteration > 1 and bleu < max(history[:-1]) + _LARGE_GAIN:
+                weights, reach = best, reach * _SHRINKING
         return TuneRun(self.space.named(best), max(history), tuple(history))
 
-    def optimize(self, name: str, pool: Pool, start: Vector, random: np.random.Generator) -> Vector:
-        weights = _OPTIMIZERS[name](pool, self.space, start, random, self.threads)
+    def optimize(
+        self, name: str, pool: Pool, start: Vector, random: np.random.Generator, reach: float = 1.0
+    ) -> Vector:
+        weights = _OPTIMIZERS[name](pool, self.space, start, random, self.threads, reach)
         return self.space.rounded(self.space.normalized(weights))
 
     def decode(self, pool: Pool, weights: Vector, sentences: range) -> None:

@@ -47,6 +47,10 @@ class Coverage:
         return f"{self.found_rules:,} of {self.gapped_rules:,} rules with gaps ({self.share:.1%})"
 
 
+class NothingToDecorate(InputError):
+    """The table has no rule with a gap."""
+
+
 class _RulesMissing(Exception):
     """The limits in use may not be those that made the table."""
 
@@ -176,7 +180,7 @@ def _widened(limits: Limits, surveys: Iterable[_engine.Survey]) -> Limits:
 
 def _require_found(coverage: Coverage, least: float, table: StrPath, source: StrPath) -> None:
     if not coverage.gapped_rules:
-        raise InputError(
+        raise NothingToDecorate(
             f"{name_of(table)} has no rule with a gap, so there is nothing to decorate"
         )
     if coverage.share < least:

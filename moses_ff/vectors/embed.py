@@ -1,6 +1,7 @@
 """Trains a vector model on the two sides of a corpus."""
 
 import sys
+import threading
 from collections.abc import Callable
 from itertools import chain
 
@@ -58,12 +59,22 @@ def embed(
         progress("Training autoencoders", "steps") as advance,
         threadpool_limits(1),
     ):
+        abandoned = threading.Event()
+
+        def step(amount: int) -> None:
+            if abandoned.is_set():
+                raise KeyboardInterrupt
+            advance(amount)
+
         languages = ordered_map(
-            lambda text: _train_language([text[row] for row in usable], chosen, advance),
+            lambda text: _train_language([text[row] for row in usable], chosen, step),
             texts.values(),
             threads,
         )
-        write_model(output, dict(zip(SIDES, languages, strict=True)), chosen)
+        try:
+            write_model(output, dict(zip(SIDES, languages, strict=True)), chosen)
+        finally:
+            abandoned.set()
     log.info("Wrote %s", output)
 
 

@@ -80,7 +80,7 @@ def test_a_useful_new_feature_gets_weight(optimizer, unit):
         texts = [" ".join(words[:n] + ["x"] * (8 - n)) for n in right]
         lists.append((texts, np.column_stack([random.normal(size=9), unit * right, np.ones(9)])))
     pool = filled_pool([[" ".join(words)]] * len(lists), lists)
-    space = WeightSpace({}, np.array([1.0, 0, 0]), np.ones(3, bool), scalable=True)
+    space = WeightSpace({}, np.array([1.0, 0, 0]), np.ones(3, bool), np.zeros(3), scalable=True)
     tuned = optimizer.optimize(pool, space, space.start, random, 1)
     assert pool.bleu(space.start) < 60
     assert pool.bleu(tuned) == pytest.approx(100)

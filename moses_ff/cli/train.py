@@ -1,0 +1,77 @@
+"""`moses-ff train`."""
+
+from typing import Any
+
+import click
+
+from moses_ff.cli import options
+from moses_ff.cli.limit_options import limit_options
+from moses_ff.corpus.align import MAX_ALIGNED_LENGTH
+from moses_ff.corpus.symmetrization import HEURISTICS
+from moses_ff.lm import MAX_ORDER, MIN_ORDER
+from moses_ff.pipeline.recipe import Recipe
+from moses_ff.pipeline.train import train
+from moses_ff.tuning.settings import OPTIMIZERS
+
+
+@click.command("train")
+@click.option(
+    "--source",
+    type=options.FILE,
+    required=True,
+    help="A sentence a line; or, without --target, a tab-separated or TMX file with both sides.",
+)
+@click.option("--target", type=options.FILE, help="Its translation, line by line.")
+@click.option("--dev-source", type=options.FILE, help="Text to tune on.  [default: held out]")
+@click.option("--dev-target", type=options.FILE, help="Its translation.")
+@options.output("The system's folder. Naming it again resumes or updates it.")
+@click.option("--source-language", help="A code such as de.  [default: from the file's name]")
+@click.option("--target-language", help="Likewise.")
+@options.encoding
+@click.option("--tokenized", is_flag=True, help="The text is tokenised and escaped already.")
+@click.option("--alignment", type=options.FILE, help="Links of tokenised text, to skip aligning.")
+@click.option(
+    "--lm",
+    type=options.FILE,
+    multiple=True,
+    help="An ARPA or KenLM model to use instead of estimating one. May be repeated.",
+)
+@click.option(
+    "--monolingual",
+    type=options.FILE,
+    multiple=True,
+    help="More target text, for a further language model. May be repeated.",
+)
+@click.option("--semantic/--no-semantic", default=True, help="Use semantic nonterminals.")
+@click.option(
+    "--subwords", type=click.IntRange(0), default=0, help="Split words with this many BPE merges."
+)
+@click.option(
+    "--max-length",
+    type=click.IntRange(1, MAX_ALIGNED_LENGTH),
+    default=Recipe.max_length,
+    help="Leave out pairs with a longer side.",
+)
+@click.option(
+    "--heuristic",
+    type=click.Choice(list(HEURISTICS)),
+    metavar="NAME",
+    default=Recipe.heuristic,
+    help="How to symmetrise the alignment; see moses-ff align --help.",
+)
+@click.option(
+    "--lm-order",
+    type=click.IntRange(MIN_ORDER, MAX_ORDER),
+    default=Recipe.lm_order,
+    help="Words in the longest n-grams.",
+)
+@click.option(
+    "--optimizer", type=click.Choice(OPTIMIZERS), default=Recipe.optimizer, help="How to tune."
+)
+@click.option("--runs", type=click.IntRange(1), default=Recipe.runs, help="Tuning runs.")
+@options.seed
+@options.threads
+@limit_options
+def command(**arguments: Any) -> None:
+    """Train and tune a translation system on parallel text."""
+    train(**arguments)

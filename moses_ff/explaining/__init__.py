@@ -1,0 +1,1 @@
+"""Shows why a system translated a sentence as it did."""

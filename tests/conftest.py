@@ -1,0 +1,42 @@
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+from support import SAMPLE
+from systems import CORPUS, write_ini, write_semantic_ini
+
+import moses_ff
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    """The tokenised sample corpus, extracted and decorated. Tests must not change these files."""
+    folder = tmp_path_factory.mktemp("sample")
+    made = SimpleNamespace(
+        folder=folder,
+        table=folder / "rules.txt",
+        model=folder / "vectors.model",
+        decorated=folder / "decorated.txt",
+        packed=folder / "decorated.pack",
+    )
+    moses_ff.extract(*CORPUS, made.table, glue_grammar=folder / "glue-grammar", good_turing=True)
+    moses_ff.decorate(made.table, *CORPUS, made.model, made.decorated)
+    moses_ff.pack(made.decorated, made.packed)
+    made.plain_ini = write_ini(folder / "plain.ini", made.table)
+    made.ini = write_semantic_ini(folder / "semantic.ini", made.packed, made.model)
+    return made
+
+
+@pytest.fixture(scope="session")
+def system(tmp_path_factory):
+    """A system trained on the raw sample corpus. Tests must not change it."""
+    return moses_ff.train(
+        SAMPLE / "train.de",
+        SAMPLE / "train.en",
+        dev_source=SAMPLE / "dev.de",
+        dev_target=SAMPLE / "dev.en",
+        output=tmp_path_factory.mktemp("trained") / "my système",
+    )

@@ -1,0 +1,56 @@
+import re
+import shutil
+import subprocess
+
+import pytest
+from support import refusal, run
+
+from moses_ff import explain
+
+SENTENCE = "Ich glaube, dass mein Bruder ein neues Fahrrad gekauft hat."
+
+
+def substitutions(uses):
+    for use in uses:
+        for substitution in use.substitutions:
+            yield substitution
+            yield from substitutions([substitution.filler])
+
+
+def test_the_explanation_is_of_the_translation(system):
+    explained, best = explain(system, SENTENCE), system.nbest(SENTENCE, 1)[0]
+    assert explained.translation == best.text
+    assert " ".join(piece.covers for piece in explained.pieces) == system.source_text.encode(
+        SENTENCE
+    )
+    gaps = list(substitutions(explained.pieces))
+    assert gaps
+    assert sum(gap.similarity for gap in gaps) == pytest.approx(
+        best.features["SemSource0"][0], abs=1e-4
+    )
+    corpus = (system.folder / "corpus/source").read_text()
+    assert all(phrase in corpus for gap in gaps for phrase, _ in gap.nearest)
+    silent = system.decoder.with_weights({"SemSource0": [0]})
+    expected = silent.translate(system.source_text.encode(SENTENCE)).text
+    assert explained.without_feature == system.target_text.decode(expected)
+
+
+def test_the_terminal_tree(system):
+    shown = run("moses-ff", "explain", system.folder, SENTENCE + "\x1b[2J").stdout
+    assert re.search(r"└─ \[X\d\] = .* similarity -?\d\.\d\d\n.*nearest: ", shown)
+    assert "Without the feature" in shown
+    assert "\x1b" not in shown
+    assert "at most 200 words" in refusal("moses-ff", "explain", system.folder, "ja " * 201)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+def test_the_page_in_a_browser(system, tmp_path):
+    sentence = f"{SENTENCE} </title><script>document.write('x')</script><img src=x> $title"
+    run("moses-ff", "explain", system.folder, sentence, "--html", tmp_path / "page.html")
+    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    options = ["--headless", "--no-sandbox", f"--user-data-dir={tmp_path}/profile", *offline]
+    command = ["chromium", *options, "--dump-dom", (tmp_path / "page.html").as_uri()]
+    page = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
+    assert page.count("<meter") == len(list(substitutions(explain(system, sentence).pieces))) > 0
+    assert "&lt;script&gt;document.write('x')&lt;/script&gt;&lt;img src=x&gt; $title" in page
+    assert not re.search(r"<(script|img|link|iframe)\b|https?:", page)

@@ -99,7 +99,7 @@ def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[str]:
                 if len(line) > MAX_LINE_LENGTH:
                     raise error_at(path, number, f"longer than {MAX_LINE_LENGTH:,} characters")
                 if b"\0" in line.encode():  # encoding fails on the bytes that did not decode
-                    raise UnicodeError
+                    raise error_at(path, number, "a NUL character; is this UTF-16, or not text?")
                 yield line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
                 number += 1
         except UnicodeError:
@@ -135,6 +135,8 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
         if final.exists():
             shutil.copymode(final, partial)
         partial.replace(final)
+    except BrokenPipeError:  # of standard output, not of this file
+        raise
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error
     finally:

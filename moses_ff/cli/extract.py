@@ -9,6 +9,7 @@ from moses_ff.cli import options
 from moses_ff.cli.limit_options import limit_options
 from moses_ff.files import is_regular_output
 from moses_ff.grammar.extract import extract
+from moses_ff.progress import log
 
 
 @click.command("extract")
@@ -35,3 +36,4 @@ def command(output: Path, glue_grammar: Path | None, **arguments: Any) -> None:
     ):
         glue_grammar = beside
     extract(output=output, glue_grammar=glue_grammar, **arguments)
+    log.info("Wrote %s", " and ".join(map(str, filter(None, [output, glue_grammar]))))

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +16,7 @@ def run(command: Callable[[], object]) -> NoReturn:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
     status = _status_of(command)
     with suppress(OSError):
         sys.stdout.flush()

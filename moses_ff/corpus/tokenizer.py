@@ -142,9 +142,7 @@ def _chinese_segmenter() -> Callable[[str], list[str]]:
     try:
         import jieba
     except ImportError:
-        raise InputError(
-            "splitting Chinese into words needs jieba: pip install 'moses-ff[chinese]'"
-        ) from None
+        raise InputError("splitting Chinese into words needs jieba: pip install jieba") from None
     jieba.setLogLevel(logging.WARNING)
     segment: Callable[[str], list[str]] = jieba.Tokenizer().lcut
     return segment

@@ -69,7 +69,7 @@ class Decoder:
 
     def with_weights(self, weights: Mapping[str, Sequence[float]]) -> "Decoder":
         """A decoder with some weights changed. It shares all that this one has loaded."""
-        return self._variant(weights=self.weights | checked_weights(self.features, weights))
+        return self._variant(weights={**self.weights, **checked_weights(self.features, weights)})
 
     def with_search(self, **settings: Any) -> "Decoder":
         """Likewise, with some fields of `Search` changed."""

@@ -12,7 +12,6 @@ from moses_ff.grammar.lexical import lexical_factors
 from moses_ff.grammar.limits import Limits
 from moses_ff.grammar.packed import is_packed, write_pack
 from moses_ff.parallel import numbered_tasks, thread_count
-from moses_ff.progress import log
 
 GLUE_RULES = (
     "<s> [X] ||| <s> [S] ||| 1 ||| 0-0 ||| 0 ||| |||",
@@ -62,7 +61,6 @@ def extract(
                 stream.write(memoryview(lines))
     if glue_grammar is not None:
         write_lines(glue_grammar, GLUE_RULES)
-    log.info("Wrote %s", output)
 
 
 def good_turing_discounts(rules_by_count: Sequence[int]) -> list[float]:

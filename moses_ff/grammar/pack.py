@@ -10,7 +10,7 @@ from moses_ff.files import StrPath, name_of, open_output, require_files, require
 from moses_ff.grammar.packed import Write, is_packed, open_pack, write_pack
 from moses_ff.grammar.text_table import Chunk, map_chunks, read_chunks
 from moses_ff.parallel import ordered_map
-from moses_ff.progress import log, progress
+from moses_ff.progress import progress
 
 _ANY_NUMBER = -1
 
@@ -25,7 +25,6 @@ def pack(table: StrPath, output: StrPath, *, threads: int | None = None) -> None
         raise InputError(f"{output}: the name of a packed table must end in .pack")
     with progress("Packing", "rules") as advance, open_output(output) as stream:
         pack_text(read_chunks(table, advance), table, stream.write, threads)
-    log.info("Wrote %s", output)
 
 
 def load_table(path: StrPath, scores: int, threads: int | None = None) -> _engine.PackedTable:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from moses_ff import _engine
@@ -26,6 +27,9 @@ from moses_ff.vectors.table_rewriter import require_convertible, rewrite_table, 
 
 METHODS = ("mean",)
 DEFAULT_LEAST_FOUND = 0.5
+
+_LEAST_SHARE_EXPLAINED = 0.1  # of the missing rules, for looser limits to be believed
+_LONGEST_INFERRED_SIDE = 20  # a longer rule was added by hand, and seeking it would take for ever
 
 
 @dataclass(frozen=True)
@@ -120,7 +124,6 @@ def decorate(
         )
         coverage = write(index_for(limits), may_retry=False)
     log.info("Found %s in the corpus", coverage)
-    log.info("Wrote %s", output)
     return coverage
 
 
@@ -130,7 +133,6 @@ def strip(table: StrPath, output: StrPath, *, threads: int | None = None) -> Non
     require_output(output, [table])
     require_convertible(table, output)
     rewrite_table(table, output, None, lambda _: None, threads)
-    log.info("Wrote %s", output)
 
 
 def _index_fillers(
@@ -148,15 +150,15 @@ def _infer_limits(
     surveys: list[_engine.Survey],
     survey_with: Callable[[Limits], list[_engine.Survey]],
 ) -> Limits:
-    """Widen the limits to what the rules show, then wherever that makes more of them turn up."""
-    limits = _widened(given, surveys)
-    coverage = Coverage.of(surveys if limits == given else survey_with(limits))
-    # No rule shows that its gap stood for a single word.
-    if coverage.share < 1 and limits.min_hole_source > 1:
-        looser = replace(limits, min_hole_source=1)
+    """Loosen the limits wherever that makes missing rules turn up."""
+    limits, coverage = given, Coverage.of(surveys)
+    # No rule shows that its gap stood for a single word, so that can only be tried.
+    for loosen in (partial(_widened, surveys=surveys), partial(replace, min_hole_source=1)):
         missing = coverage.gapped_rules - coverage.found_rules
-        if Coverage.of(survey_with(looser)).found_rules - coverage.found_rules > missing / 2:
-            limits = looser
+        if missing and (looser := loosen(limits)) != limits:
+            with_looser = Coverage.of(survey_with(looser))
+            if with_looser.found_rules - coverage.found_rules > missing * _LEAST_SHARE_EXPLAINED:
+                limits, coverage = looser, with_looser
     for name, value in vars(limits).items():
         if value != getattr(given, name):
             log.info("The table was extracted with %s = %s", name.replace("_", "-"), value)
@@ -165,11 +167,13 @@ def _infer_limits(
 
 def _widened(limits: Limits, surveys: Iterable[_engine.Survey]) -> Limits:
     for shown in surveys:
+        source = min(shown.most_source_symbols, _LONGEST_INFERRED_SIDE)
+        target = min(shown.most_target_symbols, _LONGEST_INFERRED_SIDE)
         limits = replace(
             limits,
-            max_span=max(limits.max_span, shown.most_source_symbols, shown.most_target_symbols),
-            max_symbols_source=max(limits.max_symbols_source, shown.most_source_symbols),
-            max_symbols_target=max(limits.max_symbols_target, shown.most_target_symbols),
+            max_span=max(limits.max_span, source, target),
+            max_symbols_source=max(limits.max_symbols_source, source),
+            max_symbols_target=max(limits.max_symbols_target, target),
             max_nonterminals=max(limits.max_nonterminals, shown.most_gaps),
             min_words=0 if shown.has_wordless_side else limits.min_words,
             adjacent_source_gaps=limits.adjacent_source_gaps or shown.has_adjacent_source_gaps,

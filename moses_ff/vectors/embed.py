@@ -75,7 +75,6 @@ def embed(
             write_model(output, dict(zip(SIDES, languages, strict=True)), chosen)
         finally:
             abandoned.set()
-    log.info("Wrote %s", output)
 
 
 def _train_language(

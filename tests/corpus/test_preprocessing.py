@@ -119,7 +119,7 @@ def run_script(path, text):
 
 def test_chinese_without_jieba_names_the_extra(tmp_path):
     script = "import sys\nsys.modules['jieba'] = None\nTextProcessor.learn(['a'], 'zh')"
-    assert "moses-ff[chinese]" in run_script(tmp_path / "script.py", script).stderr
+    assert "pip install jieba" in run_script(tmp_path / "script.py", script).stderr
 
 
 def test_processes_agree_with_one_thread_in_an_unguarded_script(tmp_path):

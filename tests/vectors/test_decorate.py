@@ -104,6 +104,15 @@ def test_other_limits_are_inferred(sample, tmp_path, limits, suffix):
     assert inferred.read_bytes() == given.read_bytes()
 
 
+def test_a_rule_added_by_hand_changes_no_other(sample, small, tmp_path):
+    corpus, lines = small
+    added = f"[X][X] {'a ' * 60}[X] ||| [X][X] b [X] ||| 1 1 1 1 ||| 0-0"
+    write_lines(tmp_path / "more", [*lines, added])
+    decorate(tmp_path / "table", *corpus, sample.model, tmp_path / "expected")
+    decorate(tmp_path / "more", *corpus, sample.model, tmp_path / "out")
+    assert list(read_lines(tmp_path / "out")) == [*read_lines(tmp_path / "expected"), added]
+
+
 def test_another_corpus_is_refused_with_the_share(sample, small, tmp_path):
     corpus, _ = small
     with pytest.raises(InputError, match=r"only [\d,]+ of [\d,]+ rules with gaps \(\d+\.\d%\)"):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from moses_ff.corpus.eflomal_program import align_both_ways, find_eflomal
 from moses_ff.corpus.symmetrization import DEFAULT_HEURISTIC, HEURISTICS, symmetrize
-from moses_ff.corpus.text import read_sentences, require_same_length
+from moses_ff.corpus.text import common_length, read_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, is_pipe, name_of, require_files, require_output, write_lines
 from moses_ff.parallel import thread_count
@@ -45,7 +45,7 @@ def align(
     find_eflomal()
 
     sources, targets = _read(source), _read(target)
-    require_same_length({source: len(sources), target: len(targets)})
+    del sources[common_length({source: sources, target: targets}) :]
     filled = [row for row in range(len(sources)) if sources[row] and targets[row]]
     rows = [
         row for row in filled if max(len(sources[row]), len(targets[row])) <= MAX_ALIGNED_LENGTH

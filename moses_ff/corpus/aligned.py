@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ff import _engine
-from moses_ff.corpus.text import read_sentences, require_same_length, split_words
+from moses_ff.corpus.text import common_length, read_sentences, split_words
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, error_at, is_pipe, name_of, read_lines
 from moses_ff.progress import log
@@ -68,9 +68,10 @@ def read_aligned_corpus(source: StrPath, target: StrPath, alignment: StrPath) ->
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
     sources, targets = _read_text(source, numbers), _read_text(target, numbers)
     links, link_counts = _read_links(alignment)
-    require_same_length(
-        {source: len(sources.lengths), target: len(targets.lengths), alignment: len(link_counts)}
-    )
+    sizes = {source: sources.lengths, target: targets.lengths, alignment: link_counts}
+    pairs = common_length({path: counts.tolist() for path, counts in sizes.items()})
+    sources, targets = (Text(text.words, text.lengths[:pairs]) for text in (sources, targets))
+    link_counts = link_counts[:pairs]
 
     lengths = np.stack([sources.lengths, targets.lengths], axis=1)
     filled = lengths.min(axis=1) > 0

@@ -9,7 +9,7 @@ from moses_ff.corpus.languages import (
     languages_in_name,
     uncompressed_name,
 )
-from moses_ff.corpus.text import require_same_length
+from moses_ff.corpus.text import common_length
 from moses_ff.corpus.tmx import read_tmx
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, error_at, is_pipe, name_of, read_lines, require_files
@@ -73,8 +73,8 @@ def _read_two_files(source: StrPath, target: StrPath, encoding: str) -> list[tup
     for path in filter(_is_tmx, (source, target)):
         raise InputError(f"{path} is XML, not a sentence a line; give a TMX file on its own")
     left, right = list(read_lines(source, encoding)), list(read_lines(target, encoding))
-    require_same_length({source: len(left), target: len(right)})
-    return list(zip(left, right, strict=True))
+    common_length({source: list(map(str.strip, left)), target: list(map(str.strip, right))})
+    return list(zip(left, right, strict=False))
 
 
 def _read_columns(path: StrPath, encoding: str) -> list[tuple[str, str]]:

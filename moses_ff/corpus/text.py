@@ -1,7 +1,7 @@
 """Tokenised text: the one definition of a word, and the words that Moses' formats cannot hold."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, error_at, name_of, read_lines
@@ -41,7 +41,13 @@ def checked_sentences(lines: Iterable[str], path: StrPath) -> Iterator[list[str]
             raise error_at(path, number, error) from None
 
 
-def require_same_length(line_counts: Mapping[StrPath, int]) -> None:
-    if len(set(line_counts.values())) > 1:
-        counts = ", ".join(f"{name_of(path)} has {n:,}" for path, n in line_counts.items())
+def common_length(texts: Mapping[StrPath, Sequence[object]]) -> int:
+    """The number of lines in parallel files, given for each line something false if it is blank.
+
+    Editors add blank lines at the end, so a file may have more of those than the others.
+    """
+    length = min(map(len, texts.values()))
+    if any(any(lines[length:]) for lines in texts.values()):
+        counts = ", ".join(f"{name_of(path)} has {len(lines):,}" for path, lines in texts.items())
         raise InputError(f"these files must have the same number of lines: {counts}")
+    return length

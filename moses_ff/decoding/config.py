@@ -73,6 +73,8 @@ def check_config(
     more_weights: Mapping[str, Sequence[float]] | None = None,
 ) -> Config:
     sections.require_supported(ini)
+    if not ini.section("feature"):
+        raise InputError(f"{ini.name} has no lines under [feature]; is this a moses.ini?")
     _require_chart_search(ini)
     ini = _with_feature_changes(ini)
     declared = (*(check_feature(feature, ini) for feature in ini.features()), *more_features)

@@ -1,6 +1,5 @@
 """Loads the tables and features of a checked configuration into the engine."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,9 +8,9 @@ from moses_ff.decoding.config import Config
 from moses_ff.decoding.feature_specs import FeatureSpec
 from moses_ff.decoding.sections import parse_switch
 from moses_ff.errors import InputError
-from moses_ff.files import decompressed, require_files
+from moses_ff.files import require_files
 from moses_ff.grammar.pack import load_table
-from moses_ff.parallel import interruptibly
+from moses_ff.lm import kenlm
 
 _PENALTIES = {
     "word": _engine.word_penalty,
@@ -57,11 +56,7 @@ def _load_language_model(feature: FeatureSpec) -> _engine.Feature:
     lazily = feature.settings.get("load") == "lazy" or parse_switch(
         feature.settings.get("lazyken", "0"), feature.line
     )
-    with decompressed(feature.path) as plain:
-        try:
-            return interruptibly(lambda: _engine.language_model(os.fsencode(plain), lazily))
-        except InputError as error:
-            raise InputError(f"KenLM cannot read {feature.path}: {error}") from None
+    return kenlm.load_model(feature.path, lazily=lazily)
 
 
 @contextmanager

@@ -68,4 +68,5 @@ def pack_text(
             scores = parsed[-1].local_piece.scores
     in_order = map(adopted, chain(parsed, parse(chunks, scores)))
     pieces = ordered_map(_engine.ParsedChunk.encode, in_order, threads)
-    write_pack(write, pieces, lambda: (words, "".join(model_ids)))
+    if not write_pack(write, pieces, lambda: (words, "".join(model_ids))):
+        raise InputError(f"{name_of(path)} has no rules")

@@ -24,15 +24,21 @@ def write_pack(
     write: Write,
     pieces: Iterable[_engine.PackPiece],
     words_and_model: Callable[[], tuple[_engine.Vocabulary, str]],
-) -> None:
-    """Write a whole table. Its vocabulary and model id are asked for after the last piece."""
+) -> int:
+    """Write a whole table, and return its number of rules.
+
+    Its vocabulary and model id are asked for after the last piece.
+    """
+    rules = 0
     writer = _engine.PackWriter()
     write(memoryview(writer.header()))
     for piece in pieces:
         writer.place(piece)
+        rules += piece.rules
         if piece.rules:
             write(memoryview(piece.data))
     write(memoryview(writer.finish(*words_and_model())))
+    return rules
 
 
 def pack_chunks(table: _engine.PackedTable) -> Iterator[tuple[int, int]]:

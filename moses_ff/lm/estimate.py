@@ -9,6 +9,7 @@ from moses_ff.corpus.text import read_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, atomic_path, name_of, require_files, require_output
 from moses_ff.lm.arpa import write_arpa
+from moses_ff.lm.kenlm import write_binary
 from moses_ff.lm.kneser_ney import smooth
 from moses_ff.lm.ngrams import END, count_ngrams, number_words
 from moses_ff.parallel import interruptibly
@@ -38,13 +39,11 @@ def estimate_lm(texts: Sequence[StrPath], output: StrPath, *, order: int = DEFAU
     weights = smooth(tables)
 
     if Path(output).suffix == ".bin":
-        from moses_ff._engine import build_binary_lm
-
         with tempfile.TemporaryDirectory(prefix="moses-ff-") as folder:
             arpa = Path(folder, "model.arpa")
             write_arpa(arpa, vocabulary, tables, weights)
             with atomic_path(output) as partial:
-                interruptibly(lambda: build_binary_lm(str(arpa), str(partial)))
+                write_binary(arpa, partial)
     else:
         write_arpa(output, vocabulary, tables, weights)
     log.info("Wrote %s n-grams, up to order %d", f"{sum(map(len, tables)):,}", len(tables))

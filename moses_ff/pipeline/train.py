@@ -1,23 +1,18 @@
 """From parallel text to a tuned system."""
 
 import json
-import os
-import shutil
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from moses_ff import _engine
 from moses_ff.corpus.align import align
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.ini import Ini
-from moses_ff.errors import InputError
-from moses_ff.files import StrPath, decompressed, read_blocks, read_lines
+from moses_ff.files import StrPath, read_lines
 from moses_ff.grammar.extract import extract
-from moses_ff.lm import estimate_lm
-from moses_ff.parallel import interruptibly
+from moses_ff.lm import estimate_lm, kenlm
 from moses_ff.pipeline import layout
 from moses_ff.pipeline.initial_ini import initial_ini
 from moses_ff.pipeline.preparation import Prepared, prepare, read_texts
@@ -29,8 +24,6 @@ from moses_ff.tuning.tune import tune
 from moses_ff.vectors.decorate import NothingToDecorate, decorate
 from moses_ff.vectors.embed import embed
 from moses_ff.vectors.settings import EmbedSettings
-
-_KENLM_MAGIC = b"mmap lm "
 
 Files = dict[str, Artifact]  # by their paths in the system's folder
 
@@ -89,16 +82,7 @@ def _own_model(path: StrPath, number: int, cache: StepCache) -> Artifact:
     """A binary copy of the user's language model, so that the system can be moved."""
 
     def make(folder: Path) -> None:
-        copy = os.fsencode(folder / "lm.bin")
-        with decompressed(path) as plain:
-            try:
-                if next(read_blocks(plain), b"").startswith(_KENLM_MAGIC):
-                    _engine.language_model(os.fsencode(plain), True)
-                    shutil.copyfile(plain, copy)
-                else:
-                    interruptibly(lambda: _engine.build_binary_lm(os.fsencode(plain), copy))
-            except InputError as error:
-                raise InputError(f"KenLM cannot read {path}: {error}") from None
+        kenlm.write_binary(path, folder / "lm.bin")
 
     return cache.run(f"own-lm{number}", Artifact.of(path), make)["lm.bin"]
 

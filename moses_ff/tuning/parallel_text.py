@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from moses_ff.corpus.text import require_same_length
+from moses_ff.corpus.text import common_length
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, read_lines, require_files
 
@@ -11,10 +11,10 @@ def read_parallel(paths: Sequence[StrPath]) -> dict[StrPath, list[str]]:
     """The lines of each file. There must be some, and as many in each."""
     require_files(*paths)
     texts = {path: list(read_lines(path)) for path in dict.fromkeys(paths)}
-    require_same_length({path: len(lines) for path, lines in texts.items()})
-    if not all(texts.values()):
+    length = common_length({path: list(map(str.strip, lines)) for path, lines in texts.items()})
+    if not length:
         raise InputError(f"{name_of(paths[0])} is empty")
-    return texts
+    return {path: lines[:length] for path, lines in texts.items()}
 
 
 def require_references(

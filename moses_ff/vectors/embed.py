@@ -9,7 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from moses_ff.corpus.aligned import MAX_SENTENCE_LENGTH
-from moses_ff.corpus.text import read_sentences, require_same_length
+from moses_ff.corpus.text import common_length, read_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, is_pipe, name_of, require_files, require_output
 from moses_ff.parallel import ordered_map
@@ -40,10 +40,9 @@ def embed(
         side: [list(map(sys.intern, words)) for words in read_sentences(path)]
         for side, path in zip(SIDES, (source, target), strict=True)
     }
-    require_same_length({source: len(texts["source"]), target: len(texts["target"])})
     usable = [
         row
-        for row in range(len(texts["source"]))
+        for row in range(common_length({source: texts["source"], target: texts["target"]}))
         if all(0 < len(text[row]) <= MAX_SENTENCE_LENGTH for text in texts.values())
     ]
     if not usable:

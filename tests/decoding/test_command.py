@@ -137,7 +137,7 @@ def test_a_bad_line_stops_after_the_good_ones(sample, tmp_path, line, message):
         ("TM1= 1", "TM1= 0,5", "expected a number"),
         ("num-features=1", "num-features=2", "TM1 has 2 scores but 1 weights"),
         ("lm.arpa", "absent.arpa", r"absent.arpa: no such file \(LM0 in .*line \d+\)"),
-        ("lm.arpa", "train.en", "KenLM cannot read .*train.en"),
+        ("lm.arpa", "train.en", "KenLM cannot read .*train.en, line 1: "),
         ("decorated.pack", "my rules.pack", "values cannot hold spaces"),
     ],
 )

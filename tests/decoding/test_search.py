@@ -145,7 +145,7 @@ def test_a_sentence_wider_than_the_glue_grammar_is_split(sample):
 
 
 def test_a_sentence_that_no_rules_cover_is_named(sample, tmp_path):
-    (tmp_path / "glue-grammar").write_text("")
+    (tmp_path / "glue-grammar").write_text("<s> [X] ||| <s> [S] ||| 1 ||| 0-0")
     ini = Ini.read(sample.plain_ini).with_feature("TM1", {"path": str(tmp_path / "glue-grammar")})
     with pytest.raises(InputError, match="line 1: no derivation covers the sentence"):
         Decoder(ini).translate_batch(["ich"])

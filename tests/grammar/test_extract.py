@@ -112,6 +112,15 @@ def test_files_as_people_save_them(tmp_path, change):
     assert (tmp_path / "changed").read_bytes() == (tmp_path / "clean").read_bytes()
 
 
+def test_blank_lines_at_the_end_of_one_file(tmp_path):
+    corpus = first_pairs(tmp_path, 20)
+    extract(*corpus, tmp_path / "clean")
+    for path, blank in zip(corpus, (b"\n\n", b"", b" \n"), strict=True):
+        path.write_bytes(path.read_bytes() + blank)
+    extract(*corpus, tmp_path / "changed")
+    assert (tmp_path / "changed").read_bytes() == (tmp_path / "clean").read_bytes()
+
+
 def test_unicode_spaces_and_line_separators_stay_inside_words(tmp_path):
     corpus = write_corpus(tmp_path, ["1\xa0000 a\u2028b\x85c"], ["x y"], ["0-0 1-1"])
     extract(*corpus, tmp_path / "table")

@@ -87,6 +87,12 @@ def test_a_bad_line_is_named(tmp_path, old, new, message):
     assert [path.name for path in tmp_path.iterdir()] == ["table"]
 
 
+def test_an_empty_table_is_refused(tmp_path):
+    (tmp_path / "table").write_text("\n")
+    with pytest.raises(InputError, match="table has no rules"):
+        pack(tmp_path / "table", tmp_path / "out.pack")
+
+
 @settings(max_examples=500)
 @given(st.integers(0, 120), st.integers(0, 8), st.text("[]XS| -01e.{}\r\t", max_size=6))
 def test_any_edit_of_a_line_is_read_or_refused(start, length, inserted):

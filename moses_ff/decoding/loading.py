@@ -9,7 +9,7 @@ from moses_ff.decoding.feature_specs import FeatureSpec
 from moses_ff.decoding.sections import parse_switch
 from moses_ff.errors import InputError
 from moses_ff.files import require_files
-from moses_ff.grammar.pack import load_table
+from moses_ff.grammar.pack import check_table, load_table
 from moses_ff.lm import kenlm
 
 _PENALTIES = {
@@ -24,6 +24,8 @@ def load_model(config: Config, threads: int | None) -> _engine.Model:
         if "path" in feature.settings:
             with _blaming(feature):
                 require_files(feature.path)
+                if feature.kind == "table":
+                    check_table(feature.path, feature.size)
     # Quick ones first, so that their faults show before a long wait.
     in_order = sorted(config.features, key=lambda feature: feature.kind == "lm")
     features = {feature.name: _load_feature(feature, config) for feature in in_order}

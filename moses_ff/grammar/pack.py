@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
+from pathlib import Path
 
 from moses_ff import _engine
 from moses_ff.errors import InputError
@@ -25,6 +26,15 @@ def pack(table: StrPath, output: StrPath, *, threads: int | None = None) -> None
         raise InputError(f"{output}: the name of a packed table must end in .pack")
     with progress("Packing", "rules") as advance, open_output(output) as stream:
         pack_text(read_chunks(table, advance), table, stream.write, threads)
+
+
+def check_table(path: StrPath, scores: int) -> None:
+    """Look at the start of a table, so that a wrong one is refused before anything loads."""
+    if is_packed(path):
+        open_pack(path).require_score_count(scores)
+    elif Path(path).is_file():
+        first = islice(read_chunks(path, lambda _: None), 1)
+        list(map_chunks(lambda chunk: _engine.ParsedChunk(*chunk, scores), first, path, 1))
 
 
 def load_table(path: StrPath, scores: int, threads: int | None = None) -> _engine.PackedTable:

@@ -50,11 +50,12 @@ def publish(folder: Path, files: Mapping[str, Path], ini: Ini, facts: Mapping[st
     staging = folder / WORK / "publish.partial"
     for name, origin in files.items():
         _place(origin, staging / name)
-    old_files = read_description(folder).get("files", []) if (folder / INI).exists() else []
-    (folder / INI).unlink(missing_ok=True)
-    for name in old_files:
-        if (folder / name).resolve().is_relative_to(folder.resolve()):
-            (folder / name).unlink(missing_ok=True)
+    old_files = [folder / INI]
+    with suppress(InputError):  # no whole system was there
+        old_files = own_files(folder)
+    for path in old_files:
+        if path.resolve().is_relative_to(folder.resolve()):
+            path.unlink(missing_ok=True)
     for name in files:
         (folder / name).parent.mkdir(exist_ok=True)
         (staging / name).replace(folder / name)

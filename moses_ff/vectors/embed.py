@@ -55,7 +55,7 @@ def embed(
 
     log.info("Training vectors on %s sentence pairs", f"{len(usable):,}")
     with (
-        progress("Training autoencoders", "steps") as advance,
+        progress("Training vectors", "steps") as advance,
         threadpool_limits(1),
     ):
         abandoned = threading.Event()

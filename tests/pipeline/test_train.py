@@ -1,5 +1,6 @@
 import logging
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -120,8 +121,11 @@ def test_a_killed_run_resumes_to_the_same_result(tmp_path):
     arguments = [BIN / command[0], *command[1:], tmp_path / "killed"]
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if "[embed] started" in line)
-        assert "another run" in refusal(*command, tmp_path / "killed") or process.poll() == 0
-        process.kill()
+        process.send_signal(signal.SIGSTOP)
+        try:
+            assert "another run" in refusal(*command, tmp_path / "killed")
+        finally:
+            process.kill()
     assert "[extract] done before" in run(*command, tmp_path / "killed").stderr
     assert contents(tmp_path / "killed") == contents(tmp_path / "straight")
 

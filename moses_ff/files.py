@@ -51,6 +51,8 @@ def error_at(path: StrPath, line_number: int, cause: object) -> InputError:
 
 def require_files(*paths: StrPath) -> None:
     """Fail before the work starts, not when it reaches the missing file."""
+    if sum(map(is_pipe, paths)) > 1:
+        raise InputError("only one of the inputs can be standard input")
     for path in paths:
         if Path(path).is_dir():
             raise InputError(f"{path} is a folder; a file is needed")

@@ -15,7 +15,7 @@ from moses_ff.corpus.symmetrization import DEFAULT_HEURISTIC, HEURISTICS
 )
 @options.source
 @options.target
-@click.option("-o", "--output", type=options.FILE, required=True, help="The links to write.")
+@options.output("The links to write.")
 @click.option(
     "--heuristic",
     type=click.Choice(list(HEURISTICS)),

@@ -10,12 +10,8 @@ from moses_ff.lm import DEFAULT_ORDER, MAX_ORDER, MIN_ORDER, estimate_lm
 
 @click.command("lm")
 @click.argument("texts", metavar="TEXT...", type=options.FILE, nargs=-1, required=True)
-@click.option(
-    "-o",
-    "--output",
-    type=options.FILE,
-    required=True,
-    help="The model to write: KenLM's binary format if the name ends in .bin, otherwise ARPA.",
+@options.output(
+    "The model to write: KenLM's binary format if the name ends in .bin, otherwise ARPA."
 )
 @click.option(
     "--order",

@@ -7,7 +7,7 @@ from moses_ff.corpus.eflomal_program import align_both_ways, find_eflomal
 from moses_ff.corpus.symmetrization import DEFAULT_HEURISTIC, HEURISTICS, symmetrize
 from moses_ff.corpus.text import common_length, read_sentences
 from moses_ff.errors import InputError
-from moses_ff.files import StrPath, is_pipe, name_of, require_files, require_output, write_lines
+from moses_ff.files import StrPath, name_of, require_files, require_output, write_lines
 from moses_ff.parallel import thread_count
 from moses_ff.progress import log, progress
 
@@ -38,8 +38,6 @@ def align(
     """
     if heuristic not in HEURISTICS:
         raise InputError(f"no heuristic is called {heuristic!r}; choose {', '.join(HEURISTICS)}")
-    if is_pipe(source) and is_pipe(target):
-        raise InputError("only one of the source and the target can be standard input")
     require_files(source, target)
     require_output(output, [source, target])
     find_eflomal()

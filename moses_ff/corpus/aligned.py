@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from moses_ff import _engine
 from moses_ff.corpus.text import common_length, read_sentences, split_words
 from moses_ff.errors import InputError
-from moses_ff.files import StrPath, error_at, is_pipe, name_of, read_lines
+from moses_ff.files import StrPath, error_at, name_of, read_lines, require_files
 from moses_ff.progress import log
 
 MAX_SENTENCE_LENGTH = 1000
@@ -63,8 +63,7 @@ class AlignedCorpus:
 
 def read_aligned_corpus(source: StrPath, target: StrPath, alignment: StrPath) -> AlignedCorpus:
     """Read three parallel files, skipping and counting the pairs that can give no rule."""
-    if sum(map(is_pipe, (source, target, alignment))) > 1:
-        raise InputError("only one of the corpus's files can be standard input")
+    require_files(source, target, alignment)
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
     sources, targets = _read_text(source, numbers), _read_text(target, numbers)
     links, link_counts = _read_links(alignment)

@@ -12,7 +12,7 @@ from moses_ff.corpus.languages import (
 from moses_ff.corpus.text import common_length
 from moses_ff.corpus.tmx import read_tmx
 from moses_ff.errors import InputError
-from moses_ff.files import StrPath, error_at, is_pipe, name_of, read_lines, require_files
+from moses_ff.files import StrPath, error_at, name_of, read_lines, require_files
 
 _QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
@@ -68,8 +68,6 @@ def _is_tmx(path: StrPath) -> bool:
 
 
 def _read_two_files(source: StrPath, target: StrPath, encoding: str) -> list[tuple[str, str]]:
-    if is_pipe(source) and is_pipe(target):
-        raise InputError("only one of the source and the target can be standard input")
     for path in filter(_is_tmx, (source, target)):
         raise InputError(f"{path} is XML, not a sentence a line; give a TMX file on its own")
     left, right = list(read_lines(source, encoding)), list(read_lines(target, encoding))

@@ -102,6 +102,10 @@ class Ini:
             return Path(path)
         return self.folder / path
 
+    def model_files(self) -> list[Path]:
+        """What the features' path= keys name."""
+        return [self.resolve(f.settings["path"]) for f in self.features() if "path" in f.settings]
+
     def with_line(self, section: str, text: str) -> "Ini":
         """Add a line at the end of a section, which is made if need be."""
         return self.with_added(Line(section, text, "a new line"))

@@ -41,10 +41,9 @@ def run_job(ini: Ini) -> None:
     first_id = sections.count_of(ini, "start-translation-id", 0)
     threads = _threads(ini)
     outputs = list(filter(None, [nbest.path, trace, alignments]))
-    models = [ini.resolve(f.settings["path"]) for f in ini.features() if "path" in f.settings]
     require_files(source)
     for i, output in enumerate(outputs):
-        require_output(output, [source, ini.name, *models, *outputs[:i]])
+        require_output(output, [source, ini.name, *ini.model_files(), *outputs[:i]])
 
     decoder = Decoder(ini, threads=threads)
     nbest_format = formats.NBestFormat(

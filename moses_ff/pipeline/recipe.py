@@ -52,7 +52,6 @@ class Recipe:
             *([self.source, self.target, self.alignment] * bool(self.alignment)),
         ]
         for wrong, cause in (
-            (sum(map(is_pipe, paths)) > 1, "only one file can be standard input"),
             (
                 any(path and not Path(path).is_file() for path in read_twice),
                 "a language model, or a corpus with its alignment, cannot come from a pipe",

@@ -19,9 +19,9 @@ from moses_ff.tuning.space import Vector, WeightSpace
 _OPTIMIZERS = {"mert": mert.optimize, "mira": mira.optimize}
 _SCOUTING_PARTS = 4
 _LEAST_GAIN = 0.03  # BLEU
-_LARGE_GAIN = 0.3
-_SHRINKING = 0.2
 _PATIENCE = 2  # iterations in a row without that gain
+_LARGE_GAIN = 0.3  # after a smaller one, the optimiser's reach shrinks
+_SHRINKING = 0.2
 
 
 @dataclass(frozen=True)

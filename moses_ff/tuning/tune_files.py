@@ -26,8 +26,7 @@ def tune_files(
     """Tune on a tokenised dev set, and write `ini` with the new weights to `output`."""
     config = Ini.read(ini)
     texts = read_parallel([source, *references])
-    paths = filter(None, (feature.settings.get("path") for feature in config.features()))
-    require_output(output, [ini, *texts, *map(config.resolve, paths)])
+    require_output(output, [ini, *texts, *config.model_files()])
     config.moved_to(Path(output).parent)  # refuses now a path that could not be written later
     result = tune(
         Decoder(config, threads=threads),

@@ -11,7 +11,6 @@ from moses_ff.corpus.aligned import read_aligned_corpus
 from moses_ff.errors import InputError
 from moses_ff.files import (
     StrPath,
-    is_pipe,
     is_regular_output,
     name_of,
     require_files,
@@ -84,8 +83,6 @@ def decorate(
     require_files(*inputs)
     require_output(output, [*inputs, vectors])
     require_convertible(table, output)
-    if sum(map(is_pipe, inputs)) > 1:
-        raise InputError("only one of the inputs can be standard input")
     corpus = read_aligned_corpus(source, target, alignment).to_engine()
     if not Path(vectors).exists():
         if not (Path(source).is_file() and Path(target).is_file()):

@@ -89,7 +89,7 @@ feature = Extension("moses_ff.feature", ["python/feature.pyx"], language="c++", 
 ParallelCompile("MOSES_FF_BUILD_JOBS").install()
 setup(
     packages=find_packages(include=["moses_ff*"]),
-    package_data={"": ["*.pyi", "*.pxd", "*.html", "py.typed"]},
+    package_data={"": ["*.pyi", "*.pxd", "*.html", "*.toml", "py.typed"]},
     ext_modules=[
         engine,
         tuning,

@@ -12,11 +12,13 @@ from pathlib import Path
 
 from timing import OURS, print_header, print_row, timed
 
+from moses_ff.decoding.decorated_ini import with_new_features_at_zero
 from moses_ff.decoding.ini import Ini
 from moses_ff.files import read_lines
 
 TABLE = "TranslationModel0"
 POP_LIMITS = (200, 1000)
+FEATURE_KEYS = {"trained": ["similarity=dot"], "mean": ["side=source", "side=target"]}
 
 Run = tuple[str, list[object], tuple[int, ...]]
 
@@ -48,11 +50,12 @@ def main() -> None:
 
 
 def runs(ini: Ini, source: Path, work: Path) -> Iterator[Run]:
-    def config(table: str, kind: str, *, semantic: bool = False) -> list[object]:
+    def config(table: str, kind: str, method: str = "") -> list[object]:
         changed = ini.with_feature(TABLE, {"path": str(work / table)}, kind)
-        if semantic:  # at weight 0, so that the search is the same
-            line = f"SemanticNonterminal name=Sem path={work / 'vectors.model'}"
-            changed = changed.with_line("feature", line).with_weights({"Sem": [0]})
+        for keys in FEATURE_KEYS.get(method, ()):
+            line = f"SemanticNonterminal path={work / method}.model {keys}"
+            changed = changed.with_line("feature", line)
+        changed = with_new_features_at_zero(changed)  # so that the search is the same
         changed.write(work / f"{table}.ini")
         return ["-f", work / f"{table}.ini"]
 
@@ -62,17 +65,14 @@ def runs(ini: Ini, source: Path, work: Path) -> Iterator[Run]:
         "PhraseDictionaryMemory",
     )
     yield "moses-ff", [ours, *config("rules.pack", packed)], POP_LIMITS
-    yield (
-        "moses-ff, feature on",
-        [ours, *config("decorated.pack", packed, semantic=True)],
-        POP_LIMITS,
-    )
+    yield "moses-ff, trained", [ours, *config("trained.pack", packed, "trained")], POP_LIMITS
+    yield "moses-ff, source + target", [ours, *config("mean.pack", packed, "mean")], POP_LIMITS
     if not os.environ.get("MOSES_ROOT"):
         return
 
     programs, log = Path(os.environ["MOSES_ROOT"], "bin"), work / "log"
     filtering = [programs / "filter-rule-table", "hierarchical", source]
-    timed(*filtering, stdin=work / "decorated.txt", stdout=work / "filtered-decorated", log=log)
+    timed(*filtering, stdin=work / "trained.txt", stdout=work / "filtered-decorated", log=log)
     timed(
         OURS / "decorate-rules",
         work / "filtered-decorated",
@@ -85,8 +85,8 @@ def runs(ini: Ini, source: Path, work: Path) -> Iterator[Run]:
     moses = [programs / "moses", "-v", 0]
     yield "Moses", [*moses, *config("filtered", memory)], POP_LIMITS
     if Path(os.environ["MOSES_ROOT"], "moses/FF/moses_ff").is_dir():
-        decorated = config("filtered-decorated", memory, semantic=True)
-        yield "Moses, feature on", [*moses, *decorated], POP_LIMITS[1:]
+        decorated = config("filtered-decorated", memory, "trained")
+        yield "Moses, trained", [*moses, *decorated], POP_LIMITS[1:]
         yield "Moses, whole packed table", [*moses, *config("rules.pack", packed)], POP_LIMITS[:1]
     incremental = [*moses, *config("filtered", memory), "-search-algorithm", 5]
     yield "Moses, incremental search", incremental, POP_LIMITS

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 from pathlib import Path
 
 from timing import OURS, print_header, print_row, timed
@@ -21,8 +22,7 @@ def main() -> None:
     write_lines(source, read_lines(arguments.source))
     write_lines(target, read_lines(arguments.target))
     write_lines(links, read_lines(arguments.alignment))
-    texts = ["--source", source, "--target", target]
-    corpus = [*texts, "--alignment", links]
+    corpus = ["--source", source, "--target", target, "--alignment", links]
 
     def report(step: str, output: Path, *command: object) -> None:
         cost = timed(*command, log=work / "log")
@@ -32,14 +32,20 @@ def main() -> None:
         )
 
     print_header("Step", "Wall s", "CPU s", "Peak MB", "Output MB")
-    model = work / "vectors.model"
-    report("`embed`", model, OURS / "moses-ff", "embed", *texts, "-o", model, *threads)
+    models = {method: work / f"{method}.model" for method in ("trained", "mean")}
+    script = f"import sys, moses_ff; moses_ff.train_vectors(*sys.argv[1:], threads={threads[1]})"
+    python = [sys.executable, "-c", script, source, target, links]
+    report("Trained vectors", models["trained"], *python, models["trained"])
+    embed = [OURS / "moses-ff", "embed", *corpus, "-o", models["mean"]]
+    report("`embed`", models["mean"], *embed, *threads)
     for suffix in (".pack", ".txt", ".gz"):
-        table, decorated = work / f"rules{suffix}", work / f"decorated{suffix}"
+        table = work / f"rules{suffix}"
         extract = [OURS / "moses-ff", "extract", *corpus, "--good-turing", "-o", table]
         report(f"`extract` to `{suffix}`", table, *extract, *threads)
-        decorate = [OURS / "decorate-rules", table, *corpus, "--vectors", model, "-o", decorated]
-        report(f"`decorate-rules`, `{suffix}` to `{suffix}`", decorated, *decorate, *threads)
+        for method, model in models.items():
+            decorated = work / f"{method}{suffix}"
+            decorate = [OURS / "decorate-rules", table, *corpus, "--vectors", model, *threads]
+            report(f"`decorate-rules`, {method}, `{suffix}`", decorated, *decorate, "-o", decorated)
 
     if moses := os.environ.get("MOSES_ROOT"):
         (work / "moses/model").mkdir(parents=True, exist_ok=True)

@@ -8,19 +8,23 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from moses_ff.corpus.align import align as align
+    from moses_ff.corpus.parse import parse as parse
     from moses_ff.decoding.decoder import Decoder as Decoder
     from moses_ff.decoding.derivation import Derivation as Derivation
+    from moses_ff.decoding.first_pass import write_first_pass as write_first_pass
     from moses_ff.decoding.translation import NBest as NBest
     from moses_ff.decoding.translation import Translation as Translation
     from moses_ff.errors import InputError as InputError
     from moses_ff.feature import Feature as Feature
     from moses_ff.feature import cosine as cosine
     from moses_ff.grammar.extract import extract as extract
+    from moses_ff.grammar.filter import filter_table as filter_table
     from moses_ff.grammar.limits import Limits as Limits
     from moses_ff.grammar.pack import pack as pack
     from moses_ff.lm import estimate_lm as estimate_lm
     from moses_ff.moses_checkout import install_feature as install_feature
     from moses_ff.moses_checkout import remove_feature as remove_feature
+    from moses_ff.pipeline.experiment.run import experiment as experiment
     from moses_ff.pipeline.explain import explain as explain
     from moses_ff.pipeline.system import System as System
     from moses_ff.pipeline.train import train as train
@@ -32,19 +36,25 @@ if TYPE_CHECKING:
     from moses_ff.vectors.embed import embed as embed
     from moses_ff.vectors.model import VectorModel as VectorModel
     from moses_ff.vectors.settings import EmbedSettings as EmbedSettings
+    from moses_ff.vectors.settings import TrainedSettings as TrainedSettings
+    from moses_ff.vectors.trained.training import train_vectors as train_vectors
 
 _NAMES = {
     "corpus.align": ("align",),
+    "corpus.parse": ("parse",),
     "decoding.decoder": ("Decoder",),
     "decoding.derivation": ("Derivation",),
+    "decoding.first_pass": ("write_first_pass",),
     "decoding.translation": ("NBest", "Translation"),
     "errors": ("InputError",),
     "feature": ("Feature", "cosine"),
     "grammar.extract": ("extract",),
+    "grammar.filter": ("filter_table",),
     "grammar.limits": ("Limits",),
     "grammar.pack": ("pack",),
     "lm": ("estimate_lm",),
     "moses_checkout": ("install_feature", "remove_feature"),
+    "pipeline.experiment.run": ("experiment",),
     "pipeline.explain": ("explain",),
     "pipeline.system": ("System",),
     "pipeline.train": ("train",),
@@ -54,7 +64,8 @@ _NAMES = {
     "vectors.decorate": ("decorate", "strip"),
     "vectors.embed": ("embed",),
     "vectors.model": ("VectorModel",),
-    "vectors.settings": ("EmbedSettings",),
+    "vectors.settings": ("EmbedSettings", "TrainedSettings"),
+    "vectors.trained.training": ("train_vectors",),
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
 

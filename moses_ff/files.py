@@ -108,6 +108,11 @@ def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[str]:
             raise error_at(path, number, f"not {encoding.upper()} text") from None
 
 
+def read_text(path: StrPath) -> str:
+    """A whole file, with LF after each line."""
+    return "".join(f"{line}\n" for line in read_lines(path))
+
+
 @contextmanager
 def decompressed(path: StrPath) -> Iterator[Path]:
     """A plain file with the contents of `path`, for a library that reads no compression."""

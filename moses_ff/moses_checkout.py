@@ -34,9 +34,9 @@ class _Registry:
 _REGISTRIES = (
     _Registry(
         "moses/FF/Factory.cpp",
-        "moses/semantic_nonterminal.h",
+        "moses/semantic_features.h",
         "MOSES_FNAME",
-        ("SemanticNonterminal", "PhraseDictionaryPacked"),
+        ("SemanticNonterminal", "SemanticTwoPass", "SubstitutionCount", "PhraseDictionaryPacked"),
     ),
     _Registry(
         "moses/PP/Factory.cpp",

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 from support import SAMPLE
 from systems import CORPUS, write_ini, write_semantic_ini
+from variants import Variants
 
 import moses_ff
 
@@ -25,10 +26,28 @@ def sample(tmp_path_factory):
         packed=folder / "decorated.pack",
     )
     moses_ff.extract(*CORPUS, made.table, glue_grammar=folder / "glue-grammar", good_turing=True)
-    moses_ff.decorate(made.table, *CORPUS, made.model, made.decorated)
+    moses_ff.decorate(made.table, *CORPUS, made.model, made.decorated, method="mean")
     moses_ff.pack(made.decorated, made.packed)
     made.plain_ini = write_ini(folder / "plain.ini", made.table)
     made.ini = write_semantic_ini(folder / "semantic.ini", made.packed, made.model)
+    return made
+
+
+@pytest.fixture(scope="session")
+def variants(sample, tmp_path_factory):
+    return Variants(sample, tmp_path_factory.mktemp("variants"))
+
+
+@pytest.fixture(scope="session")
+def trained(sample, tmp_path_factory):
+    """The sample's table, decorated by the default method."""
+    folder = tmp_path_factory.mktemp("trained-vectors")
+    made = SimpleNamespace(
+        model=folder / "vectors.model", text=folder / "rules.txt", packed=folder / "rules.pack"
+    )
+    shutil.copy(sample.folder / "glue-grammar", folder)
+    for table in made.text, made.packed:
+        moses_ff.decorate(sample.table, *CORPUS, made.model, table)
     return made
 
 
@@ -42,7 +61,7 @@ def system(tmp_path_factory):
     def recorded_links(source, target, output, **_):
         shutil.copy(CORPUS[2], output)
 
-    with mock.patch("moses_ff.pipeline.train.align", recorded_links):
+    with mock.patch("moses_ff.pipeline.shared_steps.align", recorded_links):
         return moses_ff.train(
             SAMPLE / "train.de",
             SAMPLE / "train.en",

@@ -7,12 +7,14 @@ from collections import Counter, defaultdict
 from itertools import combinations, pairwise, product
 
 import numpy as np
+from scipy.optimize import minimize
 from subword_nmt.apply_bpe import BPE
 
 from moses_ff import Limits
 from moses_ff.files import read_lines
 
 GAP = "[X][X]"
+TAGS = ["ADJ", "ADP", "ADV", "AUX", "CCONJ"]  # the first of the universal ones
 
 
 def read_corpus(source, target, alignment):
@@ -38,7 +40,10 @@ def phrase_pairs(source, target, links, max_span):
 
 
 def occurrences(corpus, limits=None):
-    """Yield (rule, fractional count, fillers). A rule's target gaps are numbers in source order."""
+    """Yield (rule, fractional count, fillers). A rule's target gaps are numbers in source order.
+
+    A filler is its source words, its target words, and its sentence and range in the source.
+    """
     limits = limits or Limits()
     for source, target, links in corpus:
         pairs = phrase_pairs(source, target, links, limits.max_span)
@@ -60,7 +65,10 @@ def occurrences(corpus, limits=None):
                     _side(source, f, [g for g, _ in gaps], lambda _: GAP),
                     _side(target, e, [h for _, h in gaps], int),
                 )
-                fillers = [([source[i] for i in g], [target[j] for j in h]) for g, h in gaps]
+                fillers = [
+                    (tuple(source[i] for i in g), tuple(target[j] for j in h), tuple(source), g)
+                    for g, h in gaps
+                ]
                 yield rule, 1 / len(found), fillers
 
 
@@ -132,7 +140,7 @@ class Encoder:
 
     def __init__(self, model, side):
         def section(name):
-            return model.engine.section(f"{side}/{name}")
+            return model.file.section(f"{side}/{name}")
 
         def matrix(name, columns):
             return np.frombuffer(section(name), "<f4").reshape(-1, columns).astype(float)
@@ -168,11 +176,52 @@ class Encoder:
         return self.known[tuple(words)]
 
 
-def mean_vectors(corpus, model, limits=None):
-    """For each rule with gaps, the mean filler by gap and side."""
-    source, target = Encoder(model, "source"), Encoder(model, "target")
+def fillers_by_rule(corpus, limits=None):
+    """For each rule with gaps and each gap, what filled it in each extraction."""
     seen = defaultdict(list)
     for rule, _, fillers in occurrences(corpus, limits):
         if fillers:
-            seen[rule].append([[source.phrase(f), target.phrase(e)] for f, e in fillers])
-    return {rule: np.mean(vectors, axis=0) for rule, vectors in seen.items()}
+            seen[rule].append(fillers)
+    return {rule: list(zip(*extractions, strict=True)) for rule, extractions in seen.items()}
+
+
+def mean_vectors(corpus, model, limits=None):
+    """For each rule with gaps, the mean filler by gap and side."""
+    sides = Encoder(model, "source"), Encoder(model, "target")
+    return {
+        rule: np.array(
+            [
+                [np.mean([sides[s].phrase(f[s]) for f in gap], axis=0) for s in (0, 1)]
+                for gap in gaps
+            ]
+        )
+        for rule, gaps in fillers_by_rule(corpus, limits).items()
+    }
+
+
+def geometric_median(points):
+    """By a general optimiser. Between two points every place is one, and we take the middle."""
+    points = np.array(points)
+    if len(points) <= 2:
+        return points.mean(axis=0)
+
+    def distances(place):
+        lengths = np.sqrt(((place - points) ** 2).sum(axis=1) + 1e-12)
+        return lengths.sum(), ((place - points) / lengths[:, None]).sum(axis=0)
+
+    return minimize(distances, points.mean(axis=0), jac=True, tol=1e-9).x
+
+
+def projected(model, vector, *, linear):
+    def layer(name, inputs):
+        matrix = np.frombuffer(model.file.section(f"projection/{name}"), "<f4")
+        return np.append(1, inputs) @ matrix.reshape(1 + len(inputs), -1)
+
+    if linear:
+        return layer("linear", vector)
+    return np.tanh(layer("output", np.tanh(layer("hidden", vector))))
+
+
+def head_tags(parse, span):
+    heads = [parse[i][0] for i in span if parse[i][1] not in span]
+    return np.array([heads.count(tag) / len(heads) for tag in TAGS])

@@ -6,13 +6,14 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from oracles import read_table
+from oracles import TAGS, read_table
 from support import SAMPLE
 
-from moses_ff import EmbedSettings
 from moses_ff.files import read_lines, write_lines
 from moses_ff.vectors.autoencoder import initial_layers
+from moses_ff.vectors.embed import language_sections
 from moses_ff.vectors.model import SIDES, write_model
+from moses_ff.vectors.settings import TRAINED_SCORES
 from moses_ff.vectors.words import WordVectors
 
 TOKENIZED = SAMPLE / "tokenized"
@@ -37,14 +38,28 @@ def first_pairs(folder, count):
 def write_random_model(path, seed=1, dimension=30):
     """Unlike a trained model, this one is the same on every machine."""
     random = np.random.default_rng(seed)
-    languages = {}
+    sections = {}
     for side, text in zip(SIDES, CORPUS, strict=False):
         tokens = ["<unk>", *sorted({word for line in read_lines(text) for word in line.split()})]
         vectors = random.normal(size=(len(tokens), dimension)) + 0.5
         words = WordVectors("".join(f"{token}\n" for token in tokens), "e n</w>\n", vectors)
-        languages[side] = words, initial_layers(dimension, random)
-    write_model(path, languages, EmbedSettings(dimension=dimension))
+        sections |= language_sections(side, words, initial_layers(dimension, random))
+    write_model(path, sections, {})
     return path
+
+
+def write_random_parses(path, sentences):
+    """Any trees will do to check arithmetic. Returns each sentence's tags and heads."""
+    random, parses, lines = np.random.default_rng(1), {}, []
+    for words in dict.fromkeys(tuple(sentence.split()) for sentence in sentences if sentence):
+        order = random.permutation(len(words))
+        heads = {word: random.choice(order[:i]) if i else -1 for i, word in enumerate(order)}
+        parses[words] = [(random.choice(TAGS[:5]), heads[i]) for i in range(len(words))]
+        for i, (tag, head) in enumerate(parses[words]):
+            lines.append(f"{i + 1}\t{words[i]}\t_\t{tag}\t_\t_\t{head + 1}\tdep\t_\t_")
+        lines.append("")
+    write_lines(path, lines)
+    return parses
 
 
 def write_ini(path, table, *, features=(), weights=(), lm=TOKENIZED / "lm.arpa", more=""):
@@ -72,6 +87,12 @@ def write_semantic_ini(path, table, model, *, weight=0.7, glue=0.25, more=""):
         f"SemanticNonterminal name=Sem0 path={model} side=source similarity=cosine glue={glue}"
     )
     return write_ini(path, table, features=[feature], weights=[f"Sem0= {weight}"], more=more)
+
+
+def write_trained_ini(path, table, model):
+    feature = f"SemanticNonterminal name=Sem0 path={model} similarity=dot"
+    weights = " ".join(f"{0.3 - 0.05 * i:.2f}" for i in range(len(TRAINED_SCORES)))
+    return write_ini(path, table, features=[feature], weights=[f"Sem0= {weights}"])
 
 
 def as_input(sentences):

@@ -7,12 +7,13 @@ import click
 
 from moses_ff.cli import options
 from moses_ff.cli.limit_options import limit_options
-from moses_ff.decoding.decorated_ini import decorated_ini, lines_to_add
+from moses_ff.decoding.decorated_ini import Decorated, decorated_ini, lines_to_add
 from moses_ff.decoding.ini import Ini
 from moses_ff.errors import InputError
 from moses_ff.files import is_regular_output, require_output
 from moses_ff.progress import log
 from moses_ff.vectors import decorate
+from moses_ff.vectors.settings import METHODS
 
 _NEEDED = ("source", "target", "alignment", "vectors")
 
@@ -26,10 +27,11 @@ _NEEDED = ("source", "target", "alignment", "vectors")
 @options.output("The new table: packed if the name ends in .pack, otherwise text.")
 @click.option(
     "--method",
-    type=click.Choice(decorate.METHODS),
-    default=decorate.METHODS[0],
-    help="How a gap's vector is made from the phrases that filled it.",
+    type=click.Choice(METHODS),
+    help="How rules get their vectors.  [default: trained, or what the vector model was made for]",
 )
+@click.option("--parses", type=options.FILE, help="CoNLL-U parses of the source, for syntax.")
+@click.option("--shuffle", is_flag=True, help="Give each rule another's vectors, as a control.")
 @click.option("--ini", type=options.FILE, help="The moses.ini that uses TABLE.")
 @click.option("--new-ini", type=options.FILE, help="Where to write it with the feature added.")
 @click.option("--strip", is_flag=True, help="Take the vectors out instead.")
@@ -59,10 +61,14 @@ def command(
     if (ini is None) != (new_ini is None):
         raise click.UsageError("--ini and --new-ini go together.")
 
+    method = decorate.chosen_method(arguments["method"], arguments["vectors"])
+    decorated = Decorated(output, arguments["vectors"], method, arguments["parses"])
     if ini and new_ini:
         require_output(output, [ini])
-        require_output(new_ini, [ini, table, output, *(arguments[name] for name in _NEEDED)])
-        changed = decorated_ini(Ini.read(ini), table, output, arguments["vectors"], new_ini.parent)
+        require_output(
+            new_ini, [ini, table, output, *filter(None, map(arguments.get, (*_NEEDED, "parses")))]
+        )
+        changed = decorated_ini(Ini.read(ini), table, decorated, new_ini.parent)
         decorate.decorate(table, output=output, **arguments)
         changed.write(new_ini)
         log.info("Wrote %s. A new feature starts at weight 0: tune to make it count", new_ini)
@@ -70,7 +76,7 @@ def command(
     decorate.decorate(table, output=output, **arguments)
     if is_regular_output(output):
         try:
-            print(*lines_to_add(output, arguments["vectors"]), sep="\n")
+            print(*lines_to_add(decorated), sep="\n")
             log.info(
                 "Add those lines to moses.ini, then tune: at weight 0 the feature does nothing"
             )

@@ -12,6 +12,9 @@ from moses_ff.vectors.settings import EmbedSettings
 @click.command("embed")
 @options.source
 @options.target
+@click.option(
+    "--alignment", type=options.FILE, help="Their links, to learn the projections for side=target."
+)
 @options.output("The vector model to write.")
 @click.option("--dimension", default=EmbedSettings.dimension, help="Values in each vector.")
 @click.option(
@@ -22,6 +25,20 @@ from moses_ff.vectors.settings import EmbedSettings
 )
 @options.seed
 @options.threads
-def command(source: Path, target: Path, output: Path, threads: int | None, **settings: int) -> None:
+def command(
+    source: Path,
+    target: Path,
+    alignment: Path | None,
+    output: Path,
+    threads: int | None,
+    **settings: int,
+) -> None:
     """Train word vectors and a phrase encoder for both languages."""
-    embed(source, target, output, settings=EmbedSettings(**settings), threads=threads)
+    embed(
+        source,
+        target,
+        output,
+        alignment=alignment,
+        settings=EmbedSettings(**settings),
+        threads=threads,
+    )

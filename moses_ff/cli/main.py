@@ -15,8 +15,12 @@ _COMMANDS = (
     "extract",
     "embed",
     "pack",
+    "filter",
+    "parse",
+    "first-pass",
     "tune",
     "compare",
+    "experiment",
     "install-feature",
 )
 

@@ -18,6 +18,7 @@ seed = click.option(
     "--seed", type=click.IntRange(0, 2**31 - 1), default=1, help="Seed of the random choices."
 )
 system = click.argument("system", type=click.Path(path_type=Path))
+config = click.option("-f", "--config", type=FILE, required=True, help="The system's moses.ini.")
 encoding = click.option("--encoding", default="utf-8", help="Of the raw text, such as cp1252.")
 source = click.option("--source", type=FILE, required=True, help="Tokenised source text.")
 target = click.option("--target", type=FILE, required=True, help="Its translation, line by line.")

@@ -9,7 +9,7 @@ from moses_ff.cli.limit_options import limit_options
 from moses_ff.corpus.align import MAX_ALIGNED_LENGTH
 from moses_ff.corpus.symmetrization import HEURISTICS
 from moses_ff.lm import MAX_ORDER, MIN_ORDER
-from moses_ff.pipeline.recipe import Recipe
+from moses_ff.pipeline.recipe import TRAIN_METHODS, Recipe
 from moses_ff.pipeline.train import train
 from moses_ff.tuning.settings import OPTIMIZERS
 
@@ -43,6 +43,9 @@ from moses_ff.tuning.settings import OPTIMIZERS
     help="More target text, for a further language model. May be repeated.",
 )
 @click.option("--semantic/--no-semantic", default=True, help="Use semantic nonterminals.")
+@click.option(
+    "--method", type=click.Choice(TRAIN_METHODS), default=Recipe.method, help="Of their vectors."
+)
 @click.option(
     "--subwords", type=click.IntRange(0), default=0, help="Split words with this many BPE merges."
 )

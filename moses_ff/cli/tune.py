@@ -12,7 +12,7 @@ _COUNT = click.IntRange(min=1)
 
 
 @click.command("tune")
-@click.option("-f", "--config", type=options.FILE, required=True, help="The system's moses.ini.")
+@options.config
 @options.source
 @click.option(
     "--reference",
@@ -46,6 +46,9 @@ _COUNT = click.IntRange(min=1)
     type=_COUNT,
     default=TuneSettings.max_iterations,
     help="The most iterations in a run.",
+)
+@click.option(
+    "--refine", is_flag=True, help="The weights are tuned already, but for a new feature's."
 )
 @options.seed
 @options.threads

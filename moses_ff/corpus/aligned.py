@@ -47,6 +47,29 @@ class AlignedCorpus:
     link_sources: Integers  # positions in `source.words`
     link_targets: Integers  # positions in `target.words`, rising
 
+    def select(self, sentences: NDArray[np.bool_]) -> "AlignedCorpus":
+        sources, targets = (np.repeat(sentences, t.lengths) for t in (self.source, self.target))
+        kept = targets[self.link_targets]
+        return AlignedCorpus(
+            self.vocabulary,
+            self.source.select(sentences),
+            self.target.select(sentences),
+            np.cumsum(sources)[self.link_sources[kept]] - 1,
+            np.cumsum(targets)[self.link_targets[kept]] - 1,
+        )
+
+    def sample(self, count: int, random: np.random.Generator) -> "AlignedCorpus":
+        """At most `count` of the pairs."""
+        return self.select(random.permutation(len(self.source.lengths)) < count)
+
+    def sentences(self) -> list[list[list[str]]]:
+        """The source's and the target's, as words."""
+        words = np.array(self.vocabulary, object)
+        return [
+            [part.tolist() for part in np.split(words[text.words], text.starts[1:-1])]
+            for text in (self.source, self.target)
+        ]
+
     def to_engine(self) -> _engine.Corpus:
         source_starts = self.source.starts
         sentence_start = np.repeat(source_starts[:-1], self.source.lengths)

@@ -27,13 +27,14 @@ class Search:
     stack_size: int = 200  # hypotheses kept for each span and label; 0 is all
     beam_threshold: float = 0.00001  # 0 drops none
     rule_limit: int = 5000  # rule matches tried for each span; 0 is all
+    rule_memory_mb: int = 256  # for rules that have been read; ours alone, and changes no result
     drop_unknown: bool = False
     unknown_prefix: str = ""
     unknown_suffix: str = ""
     xml_input: str = "pass-through"  # here, that means that tags are ordinary words
 
     def __post_init__(self) -> None:
-        if self.pop_limit < 1 or min(self.stack_size, self.rule_limit) < 0:
+        if self.pop_limit < 1 or min(self.stack_size, self.rule_limit, self.rule_memory_mb) < 0:
             raise InputError("the pop limit must be at least 1, and the other limits at least 0")
         if not 0 <= self.beam_threshold <= 1:
             raise InputError("beam-threshold must be between 0 and 1")
@@ -65,6 +66,10 @@ class Config:
     def features(self) -> tuple[FeatureSpec, ...]:
         """In the order of n-best lists: those with a state first."""
         return tuple(sorted(self.declared, key=lambda feature: not feature.has_state))
+
+    @property
+    def first_pass_features(self) -> tuple[FeatureSpec, ...]:
+        return tuple(feature for feature in self.features if feature.kind != "two-pass")
 
 
 def check_config(
@@ -133,7 +138,7 @@ def _read_weights(
     ini: Ini, features: Sequence[FeatureSpec], given: Mapping[str, Sequence[float]]
 ) -> Weights:
     # Moses' default is 1, which would cost BLEU in a feature that nobody has tuned yet.
-    untuned = {f.name for f in features if f.kind in ("semantic", "own")}
+    untuned = {f.name for f in features if f.kind in ("semantic", "two-pass", "count", "own")}
     weights = {f.name: (0.0 if f.name in untuned else 1.0,) * f.size for f in features}
     for section in ("weight", "weight-overwrite"):
         seen = set()
@@ -212,6 +217,7 @@ def _search(ini: Ini) -> Search:
         sections.count_of(ini, "stack", Search.stack_size),
         sections.parse_number(beam.text, beam) if beam else Search.beam_threshold,
         sections.count_of(ini, "rule-limit", Search.rule_limit),
+        Search.rule_memory_mb,
         sections.is_set(ini, "drop-unknown"),
         sections.text_of(ini, "unknown-word-prefix", "UNK") if marks else "",
         sections.text_of(ini, "unknown-word-suffix", "") if marks else "",

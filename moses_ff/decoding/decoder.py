@@ -4,13 +4,13 @@ from collections.abc import Generator, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from moses_ff import _engine
 from moses_ff.decoding.config import Config, Search, Weights, check_config, checked_weights
 from moses_ff.decoding.feature_specs import FeatureSpec, own_feature_spec
 from moses_ff.decoding.ini import Ini
-from moses_ff.decoding.loading import load_model
+from moses_ff.decoding.loading import load_models
 from moses_ff.decoding.translation import NBest, Translation, join_best, nbest_of
 from moses_ff.decoding.xml_input import Supplied, parse_input
 from moses_ff.errors import InputError
@@ -23,8 +23,17 @@ if TYPE_CHECKING:
 MAX_NBEST = 100_000
 MAX_PIECE_LENGTH = 998  # what Moses' glue grammar spans; longer sentences are cut
 
+_FIRST_PASS_NBEST = 100
 _SENTENCE_ENDS = frozenset(".!?。！？")
 _SENTENCES_AHEAD = 32  # a thread, so that one long sentence does not idle the others
+
+
+class _Piece(NamedTuple):
+    """A sentence, or a part of one that is too long."""
+
+    begin: int
+    words: list[str]
+    supplied: list[_engine.SuppliedTranslation]
 
 
 class Decoder:
@@ -44,7 +53,10 @@ class Decoder:
         self.ini = ini if isinstance(ini, Ini) else Ini.read(ini)
         own = [own_feature_spec(*named) for named in (features or {}).items()]
         config = check_config(self.ini, own, weights)
-        self._model = load_model(config, threads)
+        self._model, self._first_model = load_models(config, threads)
+        self._runs_first_pass = any(
+            each.kind == "two-pass" and "phrases" not in each.settings for each in config.features
+        )
         edges = accumulate((feature.size for feature in config.features), initial=0)
         self.columns: Mapping[str, slice] = {
             feature.name: slice(*ends)
@@ -117,6 +129,10 @@ class Decoder:
         finally:
             cancellation.request()
 
+    def first_pass_lines(self, sentence: str) -> list[str]:
+        """What a file of first-pass phrases holds for the sentence."""
+        return [" ".join(p.words) + self._first_pass(p, None) for p in self._pieces(sentence)]
+
     def _variant(self, **changes: Any) -> "Decoder":
         variant = copy(self)
         variant._configure(replace(self.config, **changes))
@@ -125,19 +141,47 @@ class Decoder:
     def _configure(self, config: Config) -> None:
         self.config = config
         search = config.search
-        self._engine = _engine.Decoder(
-            self._model,
-            [weight for feature in config.features for weight in config.weights[feature.name]],
-            _engine.SearchOptions(
-                pop_limit=search.pop_limit,
-                stack_size=search.stack_size,
-                rule_limit=search.rule_limit,
-                beam=search.beam,
-                drop_unknown=search.drop_unknown,
-                unknown_prefix=search.unknown_prefix,
-                unknown_suffix=search.unknown_suffix,
-            ),
+        options = _engine.SearchOptions(
+            pop_limit=search.pop_limit,
+            stack_size=search.stack_size,
+            rule_limit=search.rule_limit,
+            beam=search.beam,
+            rule_memory=search.rule_memory_mb << 20,
+            drop_unknown=search.drop_unknown,
+            unknown_prefix=search.unknown_prefix,
+            unknown_suffix=search.unknown_suffix,
         )
+
+        def engine(model: _engine.Model, features: Sequence[FeatureSpec]) -> _engine.Decoder:
+            weights = [weight for feature in features for weight in config.weights[feature.name]]
+            return _engine.Decoder(model, weights, options)
+
+        self._engine = engine(self._model, config.features)
+        self._first_engine = engine(self._first_model, config.first_pass_features)
+
+    def _pieces(self, sentence: str) -> list[_Piece]:
+        words, supplied = parse_input(sentence, self.search.xml_input)
+        exclusive = self.search.xml_input == "exclusive"
+        return [
+            _Piece(
+                begin,
+                words[begin:end],
+                [
+                    _engine.SuppliedTranslation(
+                        tag.begin - begin + 1, tag.end - begin + 1, tag.words, tag.score, exclusive
+                    )
+                    for tag in supplied
+                    if begin <= tag.begin and tag.end <= end
+                ],
+            )
+            for begin, end in pairwise(_cuts(words, supplied, self._piece_length))
+        ]
+
+    def _first_pass(self, piece: _Piece, cancellation: _engine.Cancellation | None) -> str:
+        """The phrases of the best translations, each after a tab."""
+        return self._first_engine.decode(
+            piece.words, piece.supplied, _FIRST_PASS_NBEST, True, False, True, "", cancellation
+        ).phrases
 
     def _decode(
         self,
@@ -149,23 +193,22 @@ class Decoder:
     ) -> NBest:
         if not 1 <= size <= MAX_NBEST:
             raise InputError(f"the size of an n-best list must be between 1 and {MAX_NBEST:,}")
-        words, supplied = parse_input(sentence, self.search.xml_input)
-        cuts = _cuts(words, supplied, self._piece_length)
-        exclusive = self.search.xml_input == "exclusive"
+        inputs = self._pieces(sentence)
+        wanted = size if len(inputs) == 1 else 1
         pieces = []
-        for begin, end in pairwise(cuts):
-            options = [
-                _engine.SuppliedTranslation(
-                    each.begin - begin + 1, each.end - begin + 1, each.words, each.score, exclusive
-                )
-                for each in supplied
-                if begin <= each.begin and each.end <= end
-            ]
-            wanted = size if len(cuts) == 2 else 1
+        for piece in inputs:
+            phrases = self._first_pass(piece, cancellation) if self._runs_first_pass else ""
             found = self._engine.decode(
-                words[begin:end], options, wanted, distinct, derivations, cancellation
+                piece.words,
+                piece.supplied,
+                wanted,
+                distinct,
+                derivations,
+                False,
+                phrases,
+                cancellation,
             )
-            pieces.append(nbest_of(found, self.columns, begin))
+            pieces.append(nbest_of(found, self.columns, piece.begin))
         if not all(pieces):
             raise InputError(
                 "no derivation covers the sentence; is the glue grammar missing,"

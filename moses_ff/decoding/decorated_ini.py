@@ -1,37 +1,64 @@
 """The changes that a moses.ini needs to use a decorated table."""
 
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from moses_ff.decoding.feature_specs import SEMANTIC_TYPE, TABLE_TYPES
-from moses_ff.decoding.ini import Ini, ini_path
+from moses_ff.decoding.feature_specs import (
+    COUNT_TYPE,
+    SEMANTIC_TYPE,
+    TABLE_TYPES,
+    VECTOR_TYPES,
+    semantic_size,
+)
+from moses_ff.decoding.ini import FeatureLine, Ini, ini_path
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath
 from moses_ff.grammar.packed import is_packed
+from moses_ff.progress import log
+
+_KEYS_BY_METHOD = {
+    "trained": "similarity=dot",
+    "mean": "side=source similarity=cosine glue=0",
+    "median": "side=source similarity=euclidean glue=0",
+    "syntax": "similarity=cosine glue=0",
+}
 
 
-def lines_to_add(decorated: StrPath, vectors: StrPath) -> list[str]:
+@dataclass(frozen=True)
+class Decorated:
+    """What `decorate` was given and made."""
+
+    table: StrPath
+    vectors: StrPath
+    method: str
+    parses: StrPath | None = None
+
+    def feature_line(self, name: str, folder: Path) -> str:
+        line = semantic_line(name, ini_path(self.vectors, folder), self.method)
+        return f"{line} parses={ini_path(self.parses, folder)}" if self.parses else line
+
+
+def lines_to_add(decorated: Decorated) -> list[str]:
     """What to tell a user who edits moses.ini by hand."""
     here = Path.cwd()
-    kind = TABLE_TYPES[is_packed(decorated)]
-    return [
+    kind = TABLE_TYPES[is_packed(decorated.table)]
+    lines = [
         "[feature]",
-        f"# Make the rule table's line a {kind} with path={ini_path(decorated, here)}",
-        semantic_line("SemSource0", ini_path(vectors, here)),
-        "",
-        "[weight]",
-        "SemSource0= 0",
+        f"# Make the rule table's line a {kind} with path={ini_path(decorated.table, here)}",
+        decorated.feature_line("SemSource0", here),
     ]
+    return [line.raw for line in with_new_features_at_zero(Ini.parse(lines, here)).lines]
 
 
-def decorated_ini(
-    ini: Ini, table: StrPath, decorated: StrPath, vectors: StrPath, folder: Path
-) -> Ini:
-    """`ini` for `folder`, with `decorated` in place of `table` and the feature at weight 0."""
-    features = ini.features()
+def decorated_ini(ini: Ini, table: StrPath, decorated: Decorated, folder: Path) -> Ini:
+    """`ini` for `folder`, with the decorated table in place of `table`.
+
+    Semantic features that can read the new vectors stay. Otherwise one is added, at weight 0.
+    """
     uses_table = [
         feature
-        for feature in features
+        for feature in ini.features()
         if "path" in feature.settings
         and ini.resolve(feature.settings["path"]).resolve() == Path(table).resolve()
     ]
@@ -39,18 +66,37 @@ def decorated_ini(
         raise InputError(f"{ini.name} has no feature whose path= is {table}")
     ini = ini.moved_to(folder)
     for feature in uses_table:
-        kind = TABLE_TYPES[is_packed(decorated)]
-        ini = ini.with_feature(feature.name, {"path": ini_path(decorated, folder)}, kind)
-    semantic = [feature for feature in features if feature.type == SEMANTIC_TYPE]
-    for feature in semantic:
-        ini = ini.with_feature(feature.name, {"path": ini_path(vectors, folder)})
-    if semantic:
+        kind = TABLE_TYPES[is_packed(decorated.table)]
+        ini = ini.with_feature(feature.name, {"path": ini_path(decorated.table, folder)}, kind)
+    for feature in ini.features():
+        if feature.type in VECTOR_TYPES and _can_read(feature, decorated.method):
+            ini = ini.with_feature(feature.name, {"path": ini_path(decorated.vectors, folder)})
+        elif feature.type in VECTOR_TYPES:
+            log.warning("Dropping %s, which cannot read the new vectors", feature.name)
+            ini = ini.without_feature(feature.name)
+    if any(feature.type in VECTOR_TYPES for feature in ini.features()):
         return ini
-    taken = {feature.name for feature in features}
+    taken = {feature.name for feature in ini.features()}
     name = next(name for i in count() if (name := f"SemSource{i}") not in taken)
-    line = semantic_line(name, ini_path(vectors, folder))
-    return ini.with_line("feature", line).with_weights({name: [0]})
+    return with_new_features_at_zero(ini.with_line("feature", decorated.feature_line(name, folder)))
 
 
-def semantic_line(name: str, path: str) -> str:
-    return f"{SEMANTIC_TYPE} name={name} path={path} side=source similarity=cosine glue=0"
+def _can_read(feature: FeatureLine, method: str) -> bool:
+    is_trained, is_syntax = (
+        feature.settings.get("similarity") == "dot",
+        "parses" in feature.settings,
+    )
+    return (is_trained, is_syntax) == (method == "trained", method == "syntax")
+
+
+def semantic_line(name: str, path: str, method: str) -> str:
+    return f"{SEMANTIC_TYPE} name={name} path={path} {_KEYS_BY_METHOD[method]}"
+
+
+def with_new_features_at_zero(ini: Ini) -> Ini:
+    """Gives weights of 0 to our features that have none."""
+    ours = (*VECTOR_TYPES, COUNT_TYPE)
+    new = [f for f in ini.features() if f.type in ours and f.name not in ini.weight_lines()]
+    return ini.with_weights(
+        {feature.name: [0] * semantic_size(feature.settings) for feature in new}
+    )

@@ -1,5 +1,6 @@
 """The [feature] lines that our decoder can run, checked before anything is loaded."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -7,16 +8,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from moses_ff import _engine
-from moses_ff.decoding.ini import FeatureLine, Ini, Line
+from moses_ff.decoding.ini import INPUT_KEYS, FeatureLine, Ini, Line
 from moses_ff.decoding.sections import parse_count, parse_switch
+from moses_ff.vectors.settings import TRAINED_SCORES
 
 if TYPE_CHECKING:
     from moses_ff.feature import Feature, NativeFeature
 
-Kind = Literal["word", "phrase", "unknown", "table", "lm", "semantic", "own"]
+Kind = Literal["word", "phrase", "unknown", "count", "table", "lm", "semantic", "two-pass", "own"]
 
 TABLE_TYPES = ("PhraseDictionaryMemory", "PhraseDictionaryPacked")
 SEMANTIC_TYPE = "SemanticNonterminal"
+TWO_PASS_TYPE = "SemanticTwoPass"
+VECTOR_TYPES = (SEMANTIC_TYPE, TWO_PASS_TYPE)
+COUNT_TYPE = "SubstitutionCount"
 OWN_TYPE = "PythonFeature"
 
 _KINDS: dict[str, Kind] = {
@@ -26,6 +31,8 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(TABLE_TYPES, "table"),
     "KENLM": "lm",
     SEMANTIC_TYPE: "semantic",
+    TWO_PASS_TYPE: "two-pass",
+    COUNT_TYPE: "count",
     OWN_TYPE: "own",
 }
 _ANY_VALUE = None
@@ -40,7 +47,10 @@ _KEYS: dict[Kind, dict[str, tuple[str, ...] | None]] = {
         "factor": ("0",),
         "oov-feature": ("0", "false"),
     },
-    "semantic": dict.fromkeys(("path", "side", "similarity", "glue"), _ANY_VALUE),
+    "semantic": dict.fromkeys(
+        ("path", "side", "projection", "similarity", "glue", "parses"), _ANY_VALUE
+    ),
+    "two-pass": dict.fromkeys(("path", "similarity", "glue", "phrases"), _ANY_VALUE),
 }
 
 
@@ -57,7 +67,14 @@ class FeatureSpec:
 
     @property
     def has_state(self) -> bool:
-        return self.kind == "lm" or (self.instance is not None and self.instance.has_state)
+        return self.kind in ("lm", "two-pass") or (
+            self.instance is not None and self.instance.has_state
+        )
+
+    def semantic_options(self) -> _engine.SemanticOptions:
+        settings = {**self.settings, "path": str(self.path)}
+        encoded = {key: os.fsencode(value) for key, value in settings.items()}
+        return _engine.SemanticOptions(self.kind == "two-pass", encoded)
 
 
 def check_feature(feature: FeatureLine, ini: Ini) -> FeatureSpec:
@@ -80,14 +97,19 @@ def check_feature(feature: FeatureLine, ini: Ini) -> FeatureSpec:
             raise line.error(f"{feature.name} needs path=")
         if kind == "table" and declared_size is None:
             raise line.error(f"{feature.name} needs num-features=")
-        size = (
-            parse_count(declared_size or "", line, 1, _engine.MAX_SCORES) if kind == "table" else 1
-        )
+        size = semantic_size(settings) if kind == "semantic" else 1
+        if kind == "table":
+            size = parse_count(declared_size or "", line, 1, _engine.MAX_SCORES)
+        settings |= {key: str(ini.resolve(settings[key])) for key in INPUT_KEYS if key in settings}
         path = ini.resolve(settings.get("path", ""))
         spec = FeatureSpec(feature.name, size, tuneable, kind, line, settings, path)
     if declared_size is not None and parse_count(declared_size, line) != spec.size:
         raise line.error(f"num-features is {declared_size}, but {spec.name} has {spec.size}")
     return spec
+
+
+def semantic_size(settings: Mapping[str, str]) -> int:
+    return len(TRAINED_SCORES) if settings.get("similarity") == "dot" else 1
 
 
 def own_feature_spec(name: str, instance: "Feature | NativeFeature") -> FeatureSpec:

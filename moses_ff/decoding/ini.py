@@ -14,6 +14,9 @@ from moses_ff.corpus.text import split_words
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, read_lines, require_files, write_lines
 
+INPUT_KEYS = ("parses", "phrases")  # name files with an entry for each input sentence
+FILE_KEYS = ("path", *INPUT_KEYS)
+
 _HEADING = re.compile(r"\[\s*(.*?)\s*\]")
 _INEXPRESSIBLE = re.compile(r"[\s#=]")
 
@@ -102,9 +105,11 @@ class Ini:
             return Path(path)
         return self.folder / path
 
-    def model_files(self) -> list[Path]:
-        """What the features' path= keys name."""
-        return [self.resolve(f.settings["path"]) for f in self.features() if "path" in f.settings]
+    def model_files(self, keys: Sequence[str] = FILE_KEYS) -> list[Path]:
+        """The files that the features name."""
+        return [
+            self.resolve(f.settings[k]) for f in self.features() for k in keys if k in f.settings
+        ]
 
     def with_line(self, section: str, text: str) -> "Ini":
         """Add a line at the end of a section, which is made if need be."""
@@ -147,9 +152,21 @@ class Ini:
         text = " ".join([kind or old.type, *(f"{key}={value}" for key, value in merged.items())])
         return ini.with_replaced(old.line, _with_text(old.line, text))
 
+    def without_feature(self, name: str) -> "Ini":
+        ini = self
+        kind = next(feature.type for feature in self.features() if feature.name == name)
+        for other in self.features():  # the names of the other unnamed ones would shift
+            if other.type == kind:
+                ini = ini.with_feature(other.name, {})
+        line = next(feature.line for feature in ini.features() if feature.name == name)
+        return ini.with_replaced(line, None).with_replaced(ini.weight_lines().get(name, line), None)
+
+    def weight_lines(self) -> dict[str, Line]:
+        return {line.text.partition("=")[0].strip(): line for line in self.section("weight")}
+
     def with_weights(self, weights: Mapping[str, Sequence[float]]) -> "Ini":
         ini = self
-        old = {line.text.partition("=")[0].strip(): line for line in self.section("weight")}
+        old = self.weight_lines()
         for name, values in weights.items():
             text = f"{name}= {' '.join(f'{value:.9g}' for value in values)}"
             if name in old:
@@ -165,9 +182,10 @@ class Ini:
     def moved_to(self, folder: Path) -> "Ini":
         ini = self
         for feature in self.features():
-            old = feature.settings.get("path")
-            if old and self.resolve(old).resolve() != (folder / old).resolve():
-                ini = ini.with_feature(feature.name, {"path": ini_path(self.resolve(old), folder)})
+            for key in FILE_KEYS:
+                old = feature.settings.get(key)
+                if old and self.resolve(old).resolve() != (folder / old).resolve():
+                    ini = ini.with_feature(feature.name, {key: ini_path(self.resolve(old), folder)})
         return replace(ini, folder=folder)
 
 

@@ -1,25 +1,28 @@
 """Loads the tables and features of a checked configuration into the engine."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from moses_ff import _engine
 from moses_ff.decoding.config import Config
 from moses_ff.decoding.feature_specs import FeatureSpec
+from moses_ff.decoding.ini import INPUT_KEYS
 from moses_ff.decoding.sections import parse_switch
 from moses_ff.errors import InputError
-from moses_ff.files import require_files
+from moses_ff.files import read_text, require_files
 from moses_ff.grammar.pack import check_table, load_table
 from moses_ff.lm import kenlm
 
 _PENALTIES = {
     "word": _engine.word_penalty,
     "phrase": _engine.phrase_penalty,
+    "count": _engine.substitution_count,
     "unknown": _engine.unknown_word_penalty,
 }
 
 
-def load_model(config: Config, threads: int | None) -> _engine.Model:
+def load_models(config: Config, threads: int | None) -> tuple[_engine.Model, _engine.Model]:
+    """The model, and that of a first pass: without two-pass features, and sharing the rest."""
     for feature in config.features:
         if "path" in feature.settings:
             with _blaming(feature):
@@ -34,7 +37,12 @@ def load_model(config: Config, threads: int | None) -> _engine.Model:
         with _blaming(table.feature):
             rules = load_table(table.feature.path, table.feature.size, threads)
         tables.append(_engine.Table(rules, table.max_span, table.table_limit))
-    return _engine.Model(tables, [features[feature.name] for feature in config.features])
+
+    def model(specs: Sequence[FeatureSpec]) -> _engine.Model:
+        return _engine.Model(tables, [features[feature.name] for feature in specs])
+
+    whole, first = model(config.features), config.first_pass_features
+    return whole, whole if first == config.features else model(first)
 
 
 def _load_feature(feature: FeatureSpec, config: Config) -> _engine.Feature:
@@ -47,8 +55,9 @@ def _load_feature(feature: FeatureSpec, config: Config) -> _engine.Feature:
         if feature.kind == "table":
             index = [table.feature.name for table in config.tables].index(feature.name)
             return _engine.table_scores(index, feature.size)
-        if feature.kind == "semantic":
-            return _engine.semantic_nonterminal({**feature.settings, "path": bytes(feature.path)})
+        if feature.kind in ("semantic", "two-pass"):
+            require_files(*(feature.settings[key] for key in INPUT_KEYS if key in feature.settings))
+            return feature.semantic_options().load(read_text)
         if feature.kind == "lm":
             return _load_language_model(feature)
         return _PENALTIES[feature.kind]()

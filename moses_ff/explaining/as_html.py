@@ -18,11 +18,14 @@ def as_html(explanation: Explanation) -> str:
         rows["Without the feature"] = (
             '<span class="quiet">the same</span>' if same else escape(without)
         )
-        guide += (
-            " Similarity is the cosine between a gap’s vector and the words that fill it, and"
-            f" counts with the weight {explanation.feature_weight:.3g}. The nearest training"
-            " phrases show what the gap expects."
-        )
+        if explanation.feature_weight is None:
+            guide += " Under a rule is what the feature adds to its score: above 0, it fits here."
+        else:
+            guide += (
+                " Similarity is the cosine between a gap’s vector and the words that fill it, and"
+                f" counts with the weight {explanation.feature_weight:.3g}. The nearest training"
+                " phrases show what the gap expects."
+            )
     template = Template(files(__package__).joinpath("page.html").read_text("utf-8"))
     return template.substitute(
         title=escape(explanation.sentence),
@@ -37,9 +40,10 @@ def as_html(explanation: Explanation) -> str:
 def _rule(use: RuleUse) -> str:
     note = ' <span class="quiet">unknown word</span>' if use.is_unknown_word else ""
     gaps = "".join(_substitution(*each) for each in enumerate(use.substitutions, 1))
+    scores = f'<p class="nearest quiet">{use.listed_scores}</p>' if use.scores else ""
     return (
         f'<div class="rule"><p class="sides">{_side(use.source)} <span class="quiet">→</span> '
-        f"{_side(use.target)}{note}</p>{gaps}</div>"
+        f"{_side(use.target)}{note}</p>{scores}{gaps}</div>"
     )
 
 

@@ -10,7 +10,9 @@ def as_text(explanation: Explanation) -> str:
     lines = [f"Sentence:     {explanation.sentence}", f"Translation:  {explanation.translation}"]
     if (without := explanation.without_feature) is not None:
         without = "the same" if without == explanation.translation else without
-        lines.append(f"Without the feature (weight {explanation.feature_weight:.3g}):  {without}")
+        weight = explanation.feature_weight
+        note = "" if weight is None else f" (weight {weight:.3g})"
+        lines.append(f"Without the feature{note}:  {without}")
     for piece in explanation.pieces:
         lines += ["", *_tree(piece)]
     return "\n".join(map(_without_controls, lines))
@@ -19,6 +21,8 @@ def as_text(explanation: Explanation) -> str:
 def _tree(use: RuleUse) -> Iterator[str]:
     note = "  (unknown word)" if use.is_unknown_word else ""
     yield f"{_side(use.source)}  →  {_side(use.target)}{note}"
+    if use.scores:
+        yield f"({use.listed_scores})"
     for number, substitution in enumerate(use.substitutions, 1):
         branch, stem = ("└─ ", "   ") if number == len(use.substitutions) else ("├─ ", "│  ")
         heading = f"{branch}[X{number}] = {substitution.filler.covers}"

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from moses_ff.corpus.escaping import unescape
+from moses_ff.corpus.text import split_words
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.derivation import GAPS, UNKNOWN_WORD, Derivation
 from moses_ff.errors import InputError
 from moses_ff.explaining.neighbours import PhraseIndex
 from moses_ff.feature import cosine
 from moses_ff.vectors.model import VectorModel
+from moses_ff.vectors.settings import TRAINED_SCORES
 
 MAX_WORDS = 200
 
@@ -35,6 +37,11 @@ class RuleUse:
     gives: str
     is_unknown_word: bool
     substitutions: tuple[Substitution, ...]
+    scores: tuple[tuple[str, float], ...]  # the trained method's that are not 0, weighted
+
+    @property
+    def listed_scores(self) -> str:
+        return " · ".join(f"{name} {score:+.3f}" for name, score in self.scores)
 
 
 @dataclass(frozen=True)
@@ -42,15 +49,29 @@ class Explanation:
     sentence: str
     translation: str
     without_feature: str | None  # None if the system has no semantic feature
-    feature_weight: float
+    feature_weight: float | None  # None unless the feature has just one
     pieces: tuple[RuleUse, ...]  # that the glue rules joined, from left to right
 
 
-def explain_pieces(
-    decoder: Decoder, tokens: Sequence[str], model: VectorModel | None, index: PhraseIndex | None
-) -> tuple[RuleUse, ...]:
-    if len(tokens) > MAX_WORDS:
+def checked_tokens(sentence: str) -> list[str]:
+    if len(tokens := split_words(sentence)) > MAX_WORDS:
         raise InputError(f"explain takes at most {MAX_WORDS} words, and this has {len(tokens)}")
+    return tokens
+
+
+def explain_pieces(
+    decoder: Decoder,
+    root: Derivation,
+    tokens: Sequence[str],
+    model: VectorModel | None,
+    index: PhraseIndex | None,
+) -> tuple[RuleUse, ...]:
+    trained = [
+        (name, decoder.columns[feature.name].start + i, decoder.weights[feature.name][i])
+        for feature in decoder.features
+        if feature.kind == "semantic" and feature.size > 1
+        for i, name in enumerate(TRAINED_SCORES)
+    ]
 
     def covered(node: Derivation) -> str:
         return " ".join(tokens[node.span[0] - 1 : node.span[1] - 1])
@@ -76,9 +97,11 @@ def explain_pieces(
             unescape(" ".join(word for word, _ in node.target_words())),
             node.table == UNKNOWN_WORD,
             tuple(substitution(node, gap) for gap in range(len(node.children))),
+            tuple(
+                (name, score) for name, i, weight in trained if (score := weight * node.scores[i])
+            ),
         )
 
-    root = decoder.translate(" ".join(tokens)).derivation
     tops = [
         child
         for node in root.walk()

@@ -13,7 +13,7 @@ from moses_ff.grammar.text_table import Chunk, map_chunks, read_chunks
 from moses_ff.parallel import ordered_map
 from moses_ff.progress import progress
 
-_ANY_NUMBER = -1
+ANY_NUMBER = -1
 
 
 def pack(table: StrPath, output: StrPath, *, threads: int | None = None) -> None:
@@ -41,7 +41,8 @@ def load_table(path: StrPath, scores: int, threads: int | None = None) -> _engin
     """Map a packed table, or pack a text table in memory. Each rule must have `scores` scores."""
     if is_packed(path):
         table = open_pack(path)
-        table.require_score_count(scores)
+        if scores != ANY_NUMBER:
+            table.require_score_count(scores)
         return table
     contents = _engine.Buffer()
     with progress(f"Loading {os.fspath(path)}", "rules") as advance:
@@ -54,9 +55,10 @@ def pack_text(
     path: StrPath,
     write: Write,
     threads: int | None,
-    scores: int = _ANY_NUMBER,
+    scores: int = ANY_NUMBER,
+    model_id: str = "",
 ) -> None:
-    """Pack the chunks of the table at `path`."""
+    """Pack the chunks of the table at `path`. `model_id` is for a model whose rules name none."""
     words = _engine.Vocabulary()
     model_ids: set[str] = set()
 
@@ -72,11 +74,11 @@ def pack_text(
 
     chunks = iter(chunks)
     parsed: list[_engine.ParsedChunk] = []
-    while scores == _ANY_NUMBER and (chunk := next(chunks, None)):  # the first rule decides
+    while scores == ANY_NUMBER and (chunk := next(chunks, None)):  # the first rule decides
         parsed += parse([chunk], scores)
         if parsed[-1].local_piece.rules:
             scores = parsed[-1].local_piece.scores
     in_order = map(adopted, chain(parsed, parse(chunks, scores)))
     pieces = ordered_map(_engine.ParsedChunk.encode, in_order, threads)
-    if not write_pack(write, pieces, lambda: (words, "".join(model_ids))):
+    if not write_pack(write, pieces, lambda: (words, "".join(model_ids) or model_id)):
         raise InputError(f"{name_of(path)} has no rules")

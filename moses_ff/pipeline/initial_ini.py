@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from moses_ff.decoding.decorated_ini import semantic_line
 from moses_ff.decoding.ini import Ini
 from moses_ff.pipeline import layout
 
@@ -47,12 +46,9 @@ TranslationModel1= 1
 _LANGUAGE_MODEL_WEIGHT = 0.5  # shared among them
 
 
-def initial_ini(language_models: int, *, semantic: bool) -> Ini:
+def initial_ini(language_models: int) -> Ini:
     ini = Ini.parse(_BASE.splitlines(), Path())
     for i in range(language_models):
         ini = ini.with_line("feature", f"KENLM name=LM{i} factor=0 path=lm{i}.bin")
         ini = ini.with_weights({f"LM{i}": [_LANGUAGE_MODEL_WEIGHT / language_models]})
-    if semantic:
-        ini = ini.with_line("feature", semantic_line("SemSource0", layout.VECTORS))
-        ini = ini.with_weights({"SemSource0": [0]})
     return ini

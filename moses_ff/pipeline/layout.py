@@ -29,19 +29,19 @@ _LINKED_SUFFIXES = (".pack", ".bin", ".model")  # large, and nobody edits them i
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
+def claimed(folder: Path, purpose: str) -> Iterator[None]:
     """Make the folder if need be, and keep other runs out of it."""
     if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file; a system is a folder")
+        raise InputError(f"{folder} is a file; the {purpose} needs a folder")
     is_ours = (folder / _LOCK).exists() or (folder / DESCRIPTION).exists()
     if folder.is_dir() and not is_ours and any(folder.iterdir()):
-        raise InputError(f"{folder} holds other files; name a new folder for the system")
+        raise InputError(f"{folder} holds other files; name a new folder for the {purpose}")
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / _LOCK).open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise InputError(f"another run is training {folder}") from None
+            raise InputError(f"another run is at work in {folder}") from None
         yield
 
 

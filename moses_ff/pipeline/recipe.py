@@ -12,6 +12,8 @@ from moses_ff.grammar.limits import Limits
 from moses_ff.lm import DEFAULT_ORDER, MAX_ORDER, MIN_ORDER
 from moses_ff.tuning.settings import TuneSettings
 
+TRAIN_METHODS = ("trained", "mean", "median")  # those that need no parses
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -24,6 +26,7 @@ class Recipe:
     lm: Sequence[StrPath] = ()  # models to use instead of one of the target text
     monolingual: Sequence[StrPath] = ()  # more target text, for a further model
     semantic: bool = True
+    method: str = TRAIN_METHODS[0]
     source_language: str | None = None  # by default, from the names of the files
     target_language: str | None = None
     encoding: str = "utf-8"
@@ -65,6 +68,7 @@ class Recipe:
                 self.tokenized and (self.subwords or self.encoding != "utf-8"),
                 "--subwords and --encoding are for raw text, not --tokenized",
             ),
+            (self.method not in TRAIN_METHODS, f"the methods are {', '.join(TRAIN_METHODS)}"),
             (self.heuristic not in HEURISTICS, f"no heuristic is called {self.heuristic!r}"),
             (
                 not MIN_ORDER <= self.lm_order <= MAX_ORDER,

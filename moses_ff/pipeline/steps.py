@@ -51,7 +51,7 @@ class StepCache:
     """
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
         self._used: set[Path] = set()
         folder.mkdir(exist_ok=True)
         self._delete(folder.glob("*.partial"))
@@ -62,7 +62,7 @@ class StepCache:
         `depends_on` is any nesting of lists, artifacts, dataclasses and plain values.
         """
         key = json.dumps([version("moses-ff"), depends_on], default=_describe, sort_keys=True)
-        done = self._folder / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+        done = self.folder / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
         self._used.add(done)
         if (outputs := _intact_outputs(done)) is not None:
             log.info("[%s] done before", name)
@@ -87,7 +87,7 @@ class StepCache:
         return {file: Artifact(done / file, digest) for file, digest in manifest.items()}
 
     def forget_unused(self) -> None:
-        self._delete(set(self._folder.iterdir()) - self._used)
+        self._delete(set(self.folder.iterdir()) - self._used)
 
     @staticmethod
     def _delete(folders: Iterable[Path]) -> None:

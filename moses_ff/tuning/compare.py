@@ -23,6 +23,7 @@ class CompareSettings:
     lowercase: bool = False
     seed: int = 1
     resamples: int = 1000
+    chrf: bool = True  # as well as BLEU
 
     def __post_init__(self) -> None:
         if self.tokenize not in TOKENIZERS:
@@ -79,8 +80,9 @@ def compare_runs(
     lowercase = settings.lowercase
     metrics: dict[str, Metric] = {
         "BLEU": BLEU(lowercase, force=True, tokenize=settings.tokenize, references=references),
-        "chrF": CHRF(lowercase=lowercase, references=references),
     }
+    if settings.chrf:
+        metrics["chrF"] = CHRF(lowercase=lowercase, references=references)
     comparison = Comparison({name: {} for name in systems}, {})
     for title, metric in metrics.items():
         baseline = None

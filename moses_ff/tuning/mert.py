@@ -8,6 +8,8 @@ from moses_ff.tuning.geometry import Geometry
 from moses_ff.tuning.space import Vector, WeightSpace
 
 _RESTARTS = 5
+_RADIUS = 0.6  # the pool says little of weights that differ by more than this share in all
+_STEPS = np.geomspace(1e-3, 1, 40)
 _MAX_SWEEPS = 10
 _LEAST_SWEEP_GAIN = 0.02  # BLEU
 
@@ -27,23 +29,34 @@ def optimize(
     geometry = Geometry(pool, space)
     if not len(geometry.axes):
         return start
+    radius = _RADIUS * reach * (np.abs(start[space.tuneable]).sum() or np.inf)
 
     def climb(numbered: tuple[int, np.random.Generator]) -> tuple[float, Vector]:
         restart, random = numbered
         distance = restart / _RESTARTS * reach * geometry.size(start)
-        weights = space.normalized(start + distance * geometry.random_direction(random))
+        jump = distance * geometry.random_direction(random)
+        weights = start + jump * _steps_within(radius, np.zeros_like(start), jump)[1]
         bleu = pool.bleu(weights)
         for _ in range(_MAX_SWEEPS):
             before = bleu
             oblique = [geometry.random_direction(random) for _ in geometry.axes]
             for direction in [*random.permutation(geometry.axes), *oblique]:
                 move = direction * reach * geometry.size(weights)
-                step, reached = pool.best_step(weights, move)
+                least, most = _steps_within(radius, weights - start, move)
+                middle, half = weights + move * (most + least) / 2, move * (most - least) / 2
+                step, reached = pool.best_step(middle, half)
                 if reached > bleu:
-                    weights, bleu = space.normalized(weights + step * move), reached
+                    weights, bleu = middle + step * half, reached
             if bleu - before < _LEAST_SWEEP_GAIN:
                 break
         return pool.bleu(weights), weights
 
     summits = ordered_map(climb, enumerate(random.spawn(_RESTARTS + 1)), threads)
     return max(summits, key=lambda summit: summit[0])[1]
+
+
+def _steps_within(radius: float, offset: Vector, move: Vector) -> tuple[float, float]:
+    """The least and the most of `move`, up to all of it, that keeps `offset` inside the radius."""
+    steps = np.concatenate([-_STEPS, _STEPS])
+    inside = steps[np.abs(offset + steps[:, None] * move).sum(axis=1) <= radius]
+    return inside.min(initial=0), inside.max(initial=0)

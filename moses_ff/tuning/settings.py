@@ -15,6 +15,7 @@ class TuneSettings:
     pop_limit: int = 30  # while tuning; the system's own applies where it is lower
     nbest: int = 100
     max_iterations: int = 15  # in each run
+    refine: bool = False  # the weights are tuned already, but for those of new features
 
     def __post_init__(self) -> None:
         if self.optimizer not in OPTIMIZERS:

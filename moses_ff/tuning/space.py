@@ -1,6 +1,6 @@
 """A system's weights as one vector, and the ways in which an optimiser may move it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,18 +24,22 @@ class WeightSpace:
     scalable: bool  # whether the tuneable weights may all be multiplied by one number
 
     @classmethod
-    def of(cls, decoder: Decoder) -> "WeightSpace":
+    def of(cls, decoder: Decoder, fixed: Mapping[str, Sequence[int]]) -> "WeightSpace":
         features, weights = decoder.features, decoder.weights
-        # The penalty for an unknown word outweighs the rest at any ordinary scale.
-        fixed = [each for each in features if not each.tuneable and each.kind != "unknown"]
         sizes = [each.size for each in features]
+        start = np.array([weight for each in features for weight in weights[each.name]])
+        tuneable = np.repeat([each.tuneable for each in features], sizes)
+        for name, positions in fixed.items():
+            tuneable[decoder.columns[name]][list(positions)] = False
+        # The penalty for an unknown word outweighs the rest at any ordinary scale.
+        sets_scale = ~tuneable & np.repeat([each.kind != "unknown" for each in features], sizes)
         more_rules = [_MORE_RULES.get((each.kind, each.size), 0.0) for each in features]
         return cls(
             decoder.columns,
-            np.array([weight for each in features for weight in weights[each.name]]),
-            np.repeat([each.tuneable for each in features], sizes),
+            start,
+            tuneable,
             np.repeat(more_rules, sizes),
-            scalable=not any(any(weights[each.name]) for each in fixed),
+            scalable=not start[sets_scale].any(),
         )
 
     def named(self, vector: Vector) -> Weights:

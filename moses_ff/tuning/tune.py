@@ -1,6 +1,6 @@
 """Tuning: decode the dev set, optimise the weights on all that was found, and repeat."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,12 +16,15 @@ from moses_ff.tuning.parallel_text import require_references
 from moses_ff.tuning.settings import TuneSettings
 from moses_ff.tuning.space import Vector, WeightSpace
 
+REPEATED_INPUT_MEMORY_MB = 3000  # so that the rules of a dev set are read once
+
 _OPTIMIZERS = {"mert": mert.optimize, "mira": mira.optimize}
 _SCOUTING_PARTS = 4
 _LEAST_GAIN = 0.03  # BLEU
 _PATIENCE = 2  # iterations in a row without that gain
 _LARGE_GAIN = 0.3  # after a smaller one, the optimiser's reach shrinks
-_SHRINKING = 0.2
+_SHRINKING = 0.3
+_REFINING_REACH = 0.6
 
 
 @dataclass(frozen=True)
@@ -47,20 +50,25 @@ def tune(
     references: Sequence[Sequence[str]],
     *,
     settings: TuneSettings | None = None,
+    fixed: Mapping[str, Sequence[int]] | None = None,
     threads: int | None = None,
     origin: str = "the dev set",
 ) -> TuneResult:
     """Find the weights that translate the tokenised `sources` with the highest BLEU.
 
     Each of `references` is a whole translation of `sources`, as in sacreBLEU. The result is never
-    worse than the decoder's own weights. Errors name a sentence as a line of `origin`.
+    worse than the decoder's own weights. `fixed` lists, by feature, the positions of weights to
+    leave alone. Errors name a sentence as a line of `origin`.
     """
     settings = settings or TuneSettings()
     require_references(references, {origin: sources})
     if not any(feature.tuneable for feature in decoder.features):
         raise InputError(f"{decoder.ini.name} has no tuneable feature")
-    decoder = decoder.with_search(pop_limit=min(settings.pop_limit, decoder.search.pop_limit))
-    space = WeightSpace.of(decoder)
+    decoder = decoder.with_search(
+        pop_limit=min(settings.pop_limit, decoder.search.pop_limit),
+        rule_memory_mb=max(REPEATED_INPUT_MEMORY_MB, decoder.search.rule_memory_mb),
+    )
+    space = WeightSpace.of(decoder, fixed or {})
     tuner = _Tuner(decoder, space, sources, origin, settings, threads)
 
     by_sentence = zip(*references, strict=True)
@@ -88,21 +96,12 @@ class _Tuner:
         """One run, from a pool that holds the lists of the starting weights."""
         random = np.random.default_rng([self.settings.seed, number])
         everything = range(len(self.sources))
-        best = weights = self.space.start
+        best = self.space.start
         history = [pool.decoded_bleu()]
-
-        # Far from the optimum a part of the dev set is enough to correct a guess, and MIRA's
-        # guesses are steadier than MERT's, which chase the gaps in a small pool.
-        for part in range(_SCOUTING_PARTS):
-            weights = self.optimize("mira", pool, weights, random)
-            self.decode(pool, weights, everything[part::_SCOUTING_PARTS])
-        # A distinct list has one way to derive each translation, so it never shows what another
-        # taste in the number of rules would bring. Look to both sides once.
-        for probe in self.space.probes(weights):
-            self.decode(pool, probe, everything)
-        weights = max(best, weights, key=pool.bleu)
-
-        reach = 1.0
+        weights = (
+            best if self.settings.refine else max(best, self.scout(pool, random), key=pool.bleu)
+        )
+        reach = _REFINING_REACH if self.settings.refine else 1.0
         for iteration in range(1, self.settings.max_iterations + 1):
             weights = self.optimize(self.settings.optimizer, pool, weights, random, reach)
             if iteration > 1 and pool.bleu(weights) < max(history) + _LEAST_GAIN:
@@ -119,6 +118,21 @@ class _Tuner:
             if iteration > 1 and bleu < max(history[:-1]) + _LARGE_GAIN:
                 weights, reach = best, reach * _SHRINKING
         return TuneRun(self.space.named(best), max(history), tuple(history))
+
+    def scout(self, pool: Pool, random: np.random.Generator) -> Vector:
+        """Rough weights, and a pool that shows what lies around them."""
+        everything = range(len(self.sources))
+        weights = self.space.start
+        # Far from the optimum a part of the dev set is enough to correct a guess, and MIRA's
+        # guesses are steadier than MERT's, which chase the gaps in a small pool.
+        for part in range(_SCOUTING_PARTS):
+            weights = self.optimize("mira", pool, weights, random)
+            self.decode(pool, weights, everything[part::_SCOUTING_PARTS])
+        # A distinct list has one way to derive each translation, so it never shows what another
+        # taste in the number of rules would bring. Look to both sides once.
+        for probe in self.space.probes(weights):
+            self.decode(pool, probe, everything)
+        return weights
 
     def optimize(
         self, name: str, pool: Pool, start: Vector, random: np.random.Generator, reach: float = 1.0

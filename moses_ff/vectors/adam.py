@@ -19,9 +19,15 @@ class Adam:
         self._squares = [np.zeros_like(each) for each in parameters]
         self._steps = 0
 
-    def step(self, gradients: Sequence[Floats]) -> None:
+    def step(self, gradients: Sequence[Floats], pace: float = 1.0) -> None:
+        """`pace` multiplies the rate."""
         self._steps += 1
-        rate = self._rate * (1 - _SQUARE_DECAY**self._steps) ** 0.5 / (1 - _MEAN_DECAY**self._steps)
+        rate = (
+            pace
+            * self._rate
+            * (1 - _SQUARE_DECAY**self._steps) ** 0.5
+            / (1 - _MEAN_DECAY**self._steps)
+        )
         for parameter, gradient, mean, square in zip(
             self._parameters, gradients, self._means, self._squares, strict=True
         ):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from moses_ff import _engine
 from moses_ff.vectors.adam import Adam
+from moses_ff.vectors.layers import affine_gradient, initial_matrix
 from moses_ff.vectors.settings import EmbedSettings
 from moses_ff.vectors.words import Floats
 
@@ -84,12 +85,8 @@ def train_autoencoder(
 
 
 def initial_layers(dimension: int, random: np.random.Generator) -> Layers:
-    def layer(inputs: int, outputs: int) -> Floats:
-        reach = (6 / (inputs + outputs)) ** 0.5
-        weights = random.uniform(-reach, reach, (inputs, outputs))
-        return np.vstack([np.zeros(outputs), weights]).astype(np.float32)
-
-    return Layers(layer(2 * dimension, dimension), layer(dimension, 2 * dimension))
+    encoder = initial_matrix(2 * dimension, dimension, random)
+    return Layers(encoder, initial_matrix(dimension, 2 * dimension, random))
 
 
 def greedy_forest(layers: Layers, words: Floats, lengths: Sequence[int]) -> Forest:
@@ -133,9 +130,6 @@ def error_and_gradients(layers: Layers, words: Floats, forest: Forest) -> tuple[
         to_children = delta @ encoder[1:].T - misses[level]
         node_gradients[pairs[level]] += to_children.reshape(-1, 2, dimension)
 
-    def layer_gradient(inputs: Floats, deltas: Floats) -> Floats:
-        return np.vstack([deltas.sum(axis=0), inputs.T @ deltas])
-
     return float((misses * misses).sum() / 2), Layers(
-        layer_gradient(children, encoder_deltas), layer_gradient(parents, decoder_deltas)
+        affine_gradient(children, encoder_deltas), affine_gradient(parents, decoder_deltas)
     )

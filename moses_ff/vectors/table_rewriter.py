@@ -23,35 +23,38 @@ def require_convertible(table: StrPath, output: StrPath) -> None:
 def rewrite_table(
     table: StrPath,
     output: StrPath,
-    index: _engine.FillerIndex | None,
+    decoration: _engine.Decoration | None,
     inspect: Inspect,
     threads: int | None,
 ) -> None:
-    """With no index, this strips."""
+    """With no decoration, this strips."""
+    model_id = decoration.model_id if decoration else ""
     with open_output(output, thread_count(threads)) as stream:
         if is_packed(table):
             rules = open_pack(table)
-            pieces = _packed_pieces(rules, index, inspect, threads)
-            write_pack(stream.write, pieces, lambda: (rules.words, index.model_id if index else ""))
+            pieces = _packed_pieces(rules, decoration, inspect, threads)
+            write_pack(stream.write, pieces, lambda: (rules.words, model_id))
         elif is_packed(output):
-            texts = _texts(table, index, inspect, threads)
+            texts = _texts(table, decoration, inspect, threads)
             chunks = (Chunk(bytes(memoryview(text)), line) for text, line in texts)
-            pack_text(chunks, table, stream.write, threads)
+            pack_text(chunks, table, stream.write, threads, model_id=model_id)
         else:
-            for text, _ in _texts(table, index, inspect, threads):
+            for text, _ in _texts(table, decoration, inspect, threads):
                 stream.write(memoryview(text))
         inspect(None)
 
 
 def survey_table(
-    table: StrPath, index: _engine.FillerIndex, threads: int | None
+    table: StrPath, decoration: _engine.Decoration, threads: int | None
 ) -> list[_engine.Survey]:
     """What `rewrite_table` would see, without writing anything."""
     surveys: list[_engine.Survey] = []
     if is_packed(table):
-        results: Iterator[object] = _packed_pieces(open_pack(table), index, surveys.append, threads)
+        results: Iterator[object] = _packed_pieces(
+            open_pack(table), decoration, surveys.append, threads
+        )
     else:
-        results = _texts(table, index, surveys.append, threads)
+        results = _texts(table, decoration, surveys.append, threads)
     for _ in results:
         pass
     return surveys
@@ -59,14 +62,14 @@ def survey_table(
 
 def _texts(
     table: StrPath,
-    index: _engine.FillerIndex | None,
+    decoration: _engine.Decoration | None,
     inspect: Callable[[_engine.Survey], object],
     threads: int | None,
 ) -> Iterator[tuple[_engine.Buffer, int]]:
     def rewrite(chunk: Chunk) -> tuple[_engine.Buffer, _engine.Survey, int]:
-        return *_engine.decorate_text(index, *chunk), chunk.first_line
+        return *_engine.decorate_text(decoration, *chunk), chunk.first_line
 
-    with progress("Decorating" if index else "Stripping", "rules") as advance:
+    with progress("Decorating" if decoration else "Stripping", "rules") as advance:
         for text, survey, line in map_chunks(rewrite, read_chunks(table, advance), table, threads):
             inspect(survey)
             yield text, line
@@ -74,13 +77,15 @@ def _texts(
 
 def _packed_pieces(
     rules: _engine.PackedTable,
-    index: _engine.FillerIndex | None,
+    decoration: _engine.Decoration | None,
     inspect: Callable[[_engine.Survey], object],
     threads: int | None,
 ) -> Iterator[_engine.PackPiece]:
-    decorator = _engine.PackDecorator(index, rules)
+    decorator = _engine.PackDecorator(decoration, rules)
     results = ordered_map(lambda chunk: decorator.decorate(*chunk), pack_chunks(rules), threads)
-    with progress("Decorating" if index else "Stripping", "rules", rules.rule_count) as advance:
+    with progress(
+        "Decorating" if decoration else "Stripping", "rules", rules.rule_count
+    ) as advance:
         for piece, survey in results:
             inspect(survey)
             advance(piece.rules)

@@ -79,6 +79,8 @@ class BinaryFile {
   // The file from its first byte to the end of the bulk, so that offsets are file offsets.
   Bytes bulk() const { return Bytes(bytes_.data, bulk_end_); }
 
+  bool has_section(const std::string& name) const { return sections_.count(name); }
+
   Bytes section(const std::string& name) const {
     const auto found = sections_.find(name);
     require(found != sections_.end());

@@ -55,7 +55,9 @@ class HashMap {
 
   void grow() {
     const size_t capacity = std::max<size_t>(16, 2 * slots_.size());
-    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(capacity))) {
+    std::vector<Slot> old(capacity);
+    old.swap(slots_);
+    for (const Slot& slot : old) {
       if (slot.key) slots_[position(slot.key)] = slot;
     }
   }

@@ -5,41 +5,33 @@
 namespace moses_ff {
 namespace {
 
-// Extends `symbols` with the corpus's symbol for each further word of `words`.
-void map_new_words(const Vocabulary& words, const Corpus& corpus, std::vector<Symbol>& symbols) {
-  while (symbols.size() < words.size()) {
-    symbols.push_back(word_symbol(corpus.words.find(words[symbols.size()])));
-  }
-}
-
 // Gathers a chunk's rules, looks them up together, and hands out their vectors in the same order.
 class Lookup {
  public:
-  void add(const Rule& rule, const std::vector<Symbol>& corpus_symbols) {
-    wanted_.push_back(rule.label == kLabelX && rule.gaps() > 0);
-    if (!wanted_.back()) return;
-    survey_.add(rule);
-    keys_.push_back(rule_key(rule, [&](Symbol word) { return corpus_symbols[word - kFirstWord]; }));
+  explicit Lookup(const Decoration* decoration)
+      : batch_(decoration ? decoration->start_batch() : nullptr) {}
+
+  void add(const Rule& rule, const std::vector<Symbol>& symbols) {
+    batch_->add(rule, symbols);
+    counts_.push_back(rule.label == kLabelX && rule.gaps() > 0);
+    if (counts_.back()) survey_.add(rule);
   }
 
-  void run(const FillerIndex& index) {
-    vectors_ = index.mean_vectors(keys_, storage_);
-    for (Bytes vectors : vectors_) survey_.found_rules += vectors.size > 0;
+  void run() {
+    if (batch_) results_ = batch_->finish();
+    for (size_t i = 0; i < results_.size(); ++i)
+      survey_.found_rules += counts_[i] && results_[i].is_found;
   }
 
-  Bytes next() {
-    const bool wanted = next_rule_ < wanted_.size() && wanted_[next_rule_++];
-    return wanted ? vectors_[next_key_++] : Bytes();
-  }
+  Bytes next() { return batch_ ? results_[next_++].vectors : Bytes(); }
 
   const Survey& survey() const { return survey_; }
 
  private:
-  std::vector<bool> wanted_;
-  std::vector<uint64_t> keys_;
-  Buffer storage_;
-  std::vector<Bytes> vectors_;
-  size_t next_rule_ = 0, next_key_ = 0;
+  std::unique_ptr<Decoration::Batch> batch_;
+  std::vector<bool> counts_;  // in the survey
+  std::vector<Decoration::Result> results_;
+  size_t next_ = 0;
   Survey survey_;
 };
 
@@ -58,23 +50,23 @@ void Survey::add(const Rule& rule) {
   }
 }
 
-std::pair<Buffer, Survey> decorate_text(const FillerIndex* index, std::string_view text,
+std::pair<Buffer, Survey> decorate_text(const Decoration* decoration, std::string_view text,
                                         uint64_t first_line_number) {
   std::vector<RuleLine> lines;
   Vocabulary words;
-  std::vector<Symbol> corpus_symbols;
+  std::vector<Symbol> symbols;
   Rule rule;
-  Lookup lookup;
-  for_each_line(text, first_line_number, [&](std::string_view text_of_line) {
-    const RuleLine& line = lines.emplace_back(text_of_line);
-    if (!index || line.is_empty()) return;
+  Lookup lookup(decoration);
+  for_each_line(bytes_of(text), first_line_number, [&](Bytes text_of_line) {
+    const RuleLine& line = lines.emplace_back(view(text_of_line));
+    if (!decoration || line.is_empty()) return;
     line.read_sides(words, rule);
-    map_new_words(words, index->corpus(), corpus_symbols);
-    lookup.add(rule, corpus_symbols);
+    add_symbols(words, decoration->words(), symbols);
+    lookup.add(rule, symbols);
   });
-  if (index) lookup.run(*index);
+  lookup.run();
 
-  const std::string model_id = index ? index->model().id() : "";
+  const std::string model_id = decoration ? decoration->model_id() : "";
   Buffer out;
   out.reserve(2 * text.size());
   for (const RuleLine& line : lines) {
@@ -83,17 +75,17 @@ std::pair<Buffer, Survey> decorate_text(const FillerIndex* index, std::string_vi
   return {std::move(out), lookup.survey()};
 }
 
-PackDecorator::PackDecorator(std::shared_ptr<const FillerIndex> index,
+PackDecorator::PackDecorator(std::shared_ptr<const Decoration> decoration,
                              std::shared_ptr<const PackedTable> table)
-    : index_(std::move(index)), table_(std::move(table)) {
-  if (index_) map_new_words(table_->words(), index_->corpus(), corpus_symbols_);
+    : decoration_(std::move(decoration)), table_(std::move(table)) {
+  if (decoration_) add_symbols(table_->words(), decoration_->words(), symbols_);
 }
 
 std::pair<PackPiece, Survey> PackDecorator::decorate(uint64_t begin, uint64_t end) const {
-  Lookup lookup;
-  if (index_) {
-    table_->scan(begin, end, [&](const Rule& rule) { lookup.add(rule, corpus_symbols_); });
-    lookup.run(*index_);
+  Lookup lookup(decoration_.get());
+  if (decoration_) {
+    table_->scan(begin, end, [&](const Rule& rule) { lookup.add(rule, symbols_); });
+    lookup.run();
   }
   PieceEncoder encoder;
   table_->scan(begin, end, [&](Rule& rule) {

@@ -3,7 +3,7 @@
 
 #include "../grammar/pack_writer.h"
 #include "../grammar/packed_table.h"
-#include "filler_index.h"
+#include "decoration.h"
 
 namespace moses_ff {
 
@@ -22,21 +22,22 @@ struct Survey {
   bool has_unaligned_rule = false;
 };
 
-// With no index, these strip.
-std::pair<Buffer, Survey> decorate_text(const FillerIndex* index, std::string_view text,
+// With no decoration, these strip.
+std::pair<Buffer, Survey> decorate_text(const Decoration* decoration, std::string_view text,
                                         uint64_t first_line_number);
 
 class PackDecorator {
  public:
-  PackDecorator(std::shared_ptr<const FillerIndex> index, std::shared_ptr<const PackedTable> table);
+  PackDecorator(std::shared_ptr<const Decoration> decoration,
+                std::shared_ptr<const PackedTable> table);
 
   // The groups in [begin, end), over the table's own vocabulary.
   std::pair<PackPiece, Survey> decorate(uint64_t begin, uint64_t end) const;
 
  private:
-  std::shared_ptr<const FillerIndex> index_;
+  std::shared_ptr<const Decoration> decoration_;
   std::shared_ptr<const PackedTable> table_;
-  std::vector<Symbol> corpus_symbols_;
+  std::vector<Symbol> symbols_;
 };
 
 }  // namespace moses_ff

@@ -1,20 +1,51 @@
 #include "filler_index.h"
 
-#include "../semantic/rule_vectors.h"
-#include "../semantic/span_encoder.h"
+#include "../common/hash_map.h"
+#include "geometric_median.h"
 
 namespace moses_ff {
 namespace {
 
-constexpr float kFillerScale = 32767;  // fillers have unit length
+constexpr float kFillerScale = 32767;
 
 }  // namespace
 
+class FillerIndex::Rules : public Batch {
+ public:
+  explicit Rules(const FillerIndex& index) : index_(index) {}
+
+  void add(const Rule& rule, const std::vector<Symbol>& symbols) override {
+    wanted_.push_back(rule.label == kLabelX && rule.gaps() > 0);
+    if (!wanted_.back()) return;
+    keys_.push_back(rule_key(rule, [&](Symbol word) { return symbols[word - kFirstWord]; }));
+  }
+
+  std::vector<Result> finish() override {
+    std::vector<Result> found, results;
+    index_.append_vectors(keys_, found, storage_);
+    locate(found);
+    const Result* next = found.data();
+    for (bool wanted : wanted_) results.push_back(wanted ? *next++ : Result{});
+    return results;
+  }
+
+ private:
+  const FillerIndex& index_;
+  std::vector<bool> wanted_;
+  std::vector<uint64_t> keys_;
+};
+
+std::unique_ptr<Decoration::Batch> FillerIndex::start_batch() const {
+  return std::make_unique<Rules>(*this);
+}
+
 FillerIndex::FillerIndex(std::shared_ptr<const Occurrences> all,
-                         std::shared_ptr<const VectorModel> model)
+                         std::shared_ptr<const FillerEncoder> encoder, bool medians)
     : all_(std::move(all)),
-      model_(std::move(model)),
-      fillers_(new int16_t[all_->pairs().size() * kSides * model_->dimension()]),
+      encoder_(std::move(encoder)),
+      medians_(medians),
+      values_(encoder_->sides * encoder_->dimension),
+      fillers_(new int16_t[all_->pairs().size() * values_]),
       collected_(all_->block_count()),
       parts_(kParts) {}
 
@@ -44,27 +75,13 @@ void FillerIndex::collect(size_t block) {
 }
 
 void FillerIndex::encode_fillers(uint32_t first_pair, const std::vector<bool>& is_filler) {
-  const size_t dimension = model_->dimension();
-  for (const Side side : {kSource, kTarget}) {
-    const LanguageVectors& language = model_->language(side);
-    const Corpus::Text& text = side == kSource ? corpus().source : corpus().target;
-    SpanEncoder spans(language.autoencoder);
-    int64_t sentence = -1;
-    for (size_t i = 0; i < is_filler.size(); ++i) {
-      if (!is_filler[i]) continue;
-      const PhrasePair& pair = all_->pairs()[first_pair + i];
-      if (pair.sentence != sentence) {
-        sentence = pair.sentence;
-        spans.clear();
-        for (Symbol word : text.sentence(sentence)) {
-          language.words.embed(corpus().words[word - kFirstWord], spans.add_word());
-        }
-      }
-      const float* vector = side == kSource ? spans.encode(pair.source_begin, pair.source_end)
-                                            : spans.encode(pair.target_begin, pair.target_end);
-      int16_t* stored = filler(first_pair + i) + side * dimension;
-      for (size_t j = 0; j < dimension; ++j) stored[j] = vector[j] * kFillerScale;
-    }
+  const FillerEncoder::Encode encode = encoder_->over(all_->corpus());
+  std::vector<float> vectors(values_);
+  for (size_t i = 0; i < is_filler.size(); ++i) {
+    if (!is_filler[i]) continue;
+    encode(all_->pairs()[first_pair + i], vectors.data());
+    int16_t* stored = filler(first_pair + i);
+    for (size_t j = 0; j < values_; ++j) stored[j] = vectors[j] * kFillerScale;
   }
 }
 
@@ -80,13 +97,12 @@ void FillerIndex::sort(size_t part) {
   parts_[part].directory = sort_by_hash(entries, kPartBits);
 }
 
-std::vector<Bytes> FillerIndex::mean_vectors(const std::vector<uint64_t>& keys,
-                                             Buffer& storage) const {
+void FillerIndex::append_vectors(const std::vector<uint64_t>& keys, std::vector<Result>& results,
+                                 Buffer& out) const {
   // Each step of a lookup misses the cache, so take it for a batch of keys, prefetching the next.
   constexpr size_t kBatch = 32;
-  const size_t filler_bytes = kSides * model_->dimension() * sizeof(int16_t);
-  std::vector<Bytes> results(keys.size());
-  std::vector<float> sums(kMaxGaps * kSides * model_->dimension());
+  const size_t filler_bytes = values_ * sizeof(int16_t), dimension = encoder_->dimension;
+  std::vector<float> vectors(values_);
   for (size_t first = 0; first < keys.size(); first += kBatch) {
     const size_t count = std::min(kBatch, keys.size() - first);
     const uint32_t* starts[kBatch];
@@ -112,33 +128,46 @@ std::vector<Bytes> FillerIndex::mean_vectors(const std::vector<uint64_t>& keys,
       }
     }
     for (size_t i = 0; i < count; ++i) {
-      const size_t before = storage.size();
-      if (!found[i].empty()) append_mean(found[i], sums, storage);
-      results[first + i].size = storage.size() - before;
+      const size_t before = out.size();
+      for (size_t gap = 0; !found[i].empty() && gap < kMaxGaps && found[i][0].gaps[gap]; ++gap) {
+        medians_ ? median_of(found[i], gap, vectors.data())
+                 : mean_of(found[i], gap, vectors.data());
+        for (size_t at = 0; at < values_; at += dimension) {
+          out.commit(quantize(&vectors[at], dimension, out.reserve(quantized_size(dimension))));
+        }
+      }
+      results.push_back({Bytes(nullptr, out.size() - before), !found[i].empty()});
     }
   }
-  const char* at = storage.bytes().data;
-  for (Bytes& result : results) result.data = std::exchange(at, at + result.size);
-  return results;
 }
 
-void FillerIndex::append_mean(Slice<Entry> entries, std::vector<float>& sums, Buffer& out) const {
-  const size_t dimension = model_->dimension(), both = kSides * dimension;
+void FillerIndex::mean_of(Slice<Entry> entries, size_t gap, float* vectors) const {
   const float weight = 1 / kFillerScale / entries.size();
-  size_t gaps = 0;
-  while (gaps < kMaxGaps && entries[0].gaps[gaps]) ++gaps;
-  std::fill_n(sums.begin(), gaps * both, 0.0f);
+  std::fill_n(vectors, values_, 0.0f);
   for (const Entry& entry : entries) {
-    for (size_t gap = 0; gap < gaps; ++gap) {
-      const int16_t* vectors = filler(entry.parent + entry.gaps[gap]);
-      for (size_t i = 0; i < both; ++i) sums[gap * both + i] += vectors[i] * weight;
+    const int16_t* stored = filler(entry.parent + entry.gaps[gap]);
+    for (size_t i = 0; i < values_; ++i) vectors[i] += stored[i] * weight;
+  }
+}
+
+void FillerIndex::median_of(Slice<Entry> entries, size_t gap, float* vectors) const {
+  if (entries.size() == 1) return mean_of(entries, gap, vectors);
+  const size_t dimension = encoder_->dimension, padded = padded_size(dimension);
+  std::vector<float> points, median(padded);
+  for (size_t side = 0; side < values_; side += dimension) {
+    HashMap<bool> seen;  // equal phrases have equal vectors
+    points.clear();
+    for (const Entry& entry : entries) {
+      const int16_t* stored = filler(entry.parent + entry.gaps[gap]) + side;
+      const Bytes bytes(reinterpret_cast<const char*>(stored), dimension * sizeof(int16_t));
+      if (!seen.insert(hash_bytes(bytes)).second) continue;
+      points.resize(points.size() + padded);
+      float* point = &*points.end() - padded;
+      for (size_t i = 0; i < dimension; ++i) point[i] = stored[i] / kFillerScale;
     }
+    geometric_median(points, padded, median.data());
+    std::copy_n(median.begin(), dimension, vectors + side);
   }
-  char* at = out.reserve(quantized_offset(dimension, gaps, kSource));
-  for (size_t vector = 0; vector < gaps * kSides; ++vector, at += quantized_size(dimension)) {
-    quantize(&sums[vector * dimension], dimension, at);
-  }
-  out.commit(at);
 }
 
 }  // namespace moses_ff

@@ -28,16 +28,16 @@ class CallbackFeature : public Feature {
   explicit CallbackFeature(const FeatureCallbacks& hooks) : hooks_(hooks) {}
 
   size_t size() const override { return hooks_.size; }
+  bool uses_isolation() const override { return hooks_.uses_isolation; }
   bool uses_source_context() const override { return hooks_.uses_source_context; }
   size_t state_size() const override { return hooks_.has_state ? sizeof(uint64_t) : 0; }
 
   void evaluate_in_isolation(const RuleView& rule, float* scores) const override {
-    if (hooks_.uses_isolation) check(hooks_.evaluate_in_isolation(hooks_.owner, rule, scores));
+    check(hooks_.evaluate_in_isolation(hooks_.owner, rule, scores));
   }
 
-  std::unique_ptr<SentenceScorer> initialize_for_input(
-      const std::vector<std::string>& words) const override {
-    return std::make_unique<Scorer>(hooks_, words);
+  std::unique_ptr<SentenceScorer> initialize_for_input(const Input& input) const override {
+    return std::make_unique<Scorer>(hooks_, input.words);
   }
 
  private:

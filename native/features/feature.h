@@ -8,15 +8,17 @@
 #include <string_view>
 
 #include "../common/arena.h"
+#include "../common/span.h"
 #include "../grammar/rule.h"
 
 namespace moses_ff {
 
 class Grammar;
 
-// Words [begin, end) of the input, in which <s> is word 0.
-struct Span {
-  uint32_t begin, end;
+// One sentence to translate.
+struct Input {
+  const std::vector<std::string>& words;  // with <s> and </s>
+  const std::string& first_pass_phrases;  // see semantic/two_pass.h
 };
 
 // A symbol of a rule.
@@ -38,6 +40,7 @@ struct RuleView {
   Slice<Link> links;  // of the gaps too
   Slice<float> table_scores;
   Bytes vectors;
+  const Rule* stored;  // as its table holds it; null once the rule is prepared, or if none does
 };
 
 // A rule over a span of the input.
@@ -69,10 +72,13 @@ class Feature {
 
   virtual size_t size() const { return 1; }
 
-  // Which of the sentence scorer's hooks to call. A state's size is a multiple of eight.
+  // Which hooks to call. A state's size is a multiple of eight.
+  virtual bool uses_isolation() const { return false; }
+  virtual bool has_estimate() const { return false; }
   virtual bool uses_source_context() const { return false; }
   virtual size_t state_size() const { return 0; }
 
+  // Several models may share a feature, if they have the same tables.
   virtual void load(const Grammar&) {}
 
   // For what depends on the rule alone. It counts before table-limit is applied.
@@ -82,11 +88,10 @@ class Feature {
   // rules and is not part of any score.
   virtual float estimate(const RuleView&) const { return 0; }
 
-  // Work to do once for a rule that has survived table-limit.
+  // Work to do once for a rule, when the search first applies it.
   virtual const void* prepare(const RuleView&, Arena&) const { return nullptr; }
 
-  virtual std::unique_ptr<SentenceScorer> initialize_for_input(
-      const std::vector<std::string>& /*words, with <s> and </s>*/) const {
+  virtual std::unique_ptr<SentenceScorer> initialize_for_input(const Input&) const {
     return nullptr;
   }
 };

@@ -1,28 +1,39 @@
-// Moses' features that look at a rule alone.
+// The features that look at a rule alone.
 #pragma once
 
 #include "feature.h"
 
 namespace moses_ff {
 
-class WordPenalty : public Feature {
+class IsolatedFeature : public Feature {
+  bool uses_isolation() const override { return true; }
+};
+
+class WordPenalty : public IsolatedFeature {
   void evaluate_in_isolation(const RuleView& rule, float* scores) const override {
     scores[0] -= rule.target.size() - rule.gaps;
   }
 };
 
-class PhrasePenalty : public Feature {
+class PhrasePenalty : public IsolatedFeature {
   void evaluate_in_isolation(const RuleView&, float* scores) const override { scores[0] += 1; }
 };
 
-class UnknownWordPenalty : public Feature {
+class UnknownWordPenalty : public IsolatedFeature {
   void evaluate_in_isolation(const RuleView& rule, float* scores) const override {
     if (rule.table == RuleView::kUnknownWord) scores[0] -= 100;
   }
 };
 
+// A control for the semantic features: the gaps that are filled, but for those of the glue rules.
+class SubstitutionCount : public IsolatedFeature {
+  void evaluate_in_isolation(const RuleView& rule, float* scores) const override {
+    if (rule.label == kLabelX) scores[0] += rule.gaps;
+  }
+};
+
 // The scores that one table gives its rules.
-class TableScores : public Feature {
+class TableScores : public IsolatedFeature {
  public:
   TableScores(int table, size_t size) : table_(table), size_(size) {}
 

@@ -56,16 +56,18 @@ inline uint32_t group_checksum(Bytes body) { return static_cast<uint32_t>(hash_b
 // does intact().
 class GroupReader {
  public:
-  GroupReader(Bytes body, size_t scores, uint32_t words, Rule& rule)
+  GroupReader(Bytes body, size_t scores, uint32_t words, Rule& rule, bool starts_with_source = true)
       : at_(body.data), end_(body.end()), symbols_(kFirstWord + words), rule_(rule) {
     rule.scores.resize(scores);
-    read_symbols(rule.source);
+    if (starts_with_source) read_symbols(rule.source);
     for (Symbol symbol : rule.source) intact_ &= !is_gap(symbol) || symbol < kLabels;
     gaps_ = rule.gaps();
     intact_ &= !rule.source.empty() && gaps_ <= kMaxGaps;
   }
 
   bool intact() const { return intact_; }
+
+  const char* position() const { return at_; }
 
   bool next() {
     if (!intact_ || at_ == end_) return false;

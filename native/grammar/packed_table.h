@@ -48,13 +48,16 @@ class PackedTable {
     return Hint{(bits & packed::kOffsetMask) != 0, (bits & packed::kExtends) != 0};
   }
 
-  // Calls visit(rule) for each rule with this source side, in the table's order.
+  // Calls visit(rule, its bytes) for each rule with this source side, in the table's order.
   template <class Visit>
-  void for_each_rule(const std::vector<Symbol>& source, uint64_t hash, Visit visit) const {
-    Rule rule;
+  void for_each_rule(const std::vector<Symbol>& source, uint64_t hash, Rule& rule,
+                     Visit visit) const {
     const auto read = [&](uint64_t offset) {
       packed::GroupReader group(checked_body(offset), score_count(), words_.size(), rule);
-      while (rule.source == source && group.next()) visit(rule);
+      const bool is_wanted = rule.source == source;
+      for (const char* at = group.position(); is_wanted && group.next(); at = group.position()) {
+        visit(rule, Bytes(at, group.position() - at));
+      }
       file_.require(group.intact());
     };
     for_each_slot(hash, [&](uint64_t slot) {
@@ -66,6 +69,11 @@ class PackedTable {
         read(repeat(i).later_group);
       }
     });
+  }
+
+  // From the bytes that for_each_rule gave. `rule` must have the source side.
+  void read_again(Bytes bytes, Rule& rule) const {
+    file_.require(packed::GroupReader(bytes, score_count(), words_.size(), rule, false).next());
   }
 
   // Groups lie in [groups_begin(), groups_end()), one after the other.

@@ -22,6 +22,14 @@ const Symbol kUnknownSymbol = 0xffffffff;
 inline bool is_gap(Symbol symbol) { return symbol < kFirstWord; }
 inline Symbol word_symbol(uint32_t id) { return id == kNoWord ? kUnknownSymbol : kFirstWord + id; }
 
+// Extends `symbols` with the symbol in `other` of each further word of `words`.
+inline void add_symbols(const Vocabulary& words, const Vocabulary& other,
+                        std::vector<Symbol>& symbols) {
+  while (symbols.size() < words.size()) {
+    symbols.push_back(word_symbol(other.find(words[symbols.size()])));
+  }
+}
+
 // Between two terminals. Positions count gaps too.
 struct Link {
   uint8_t source, target;

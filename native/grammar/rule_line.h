@@ -9,29 +9,13 @@
 #include <optional>
 
 #include "../common/buffer.h"
+#include "../common/text.h"
 #include "../semantic/rule_vectors.h"
 #include "rule.h"
 
 namespace moses_ff {
 
 inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
-
-// Calls visit(line) for each line of `text`, without its end or a byte-order mark.
-template <class Visit>
-void for_each_line(std::string_view text, uint64_t first_line_number, Visit visit) {
-  uint64_t number = first_line_number;
-  try {
-    for (; !text.empty(); ++number) {
-      std::string_view line = text.substr(0, text.find('\n'));
-      text.remove_prefix(std::min(text.size(), line.size() + 1));
-      if (line.substr(0, 3) == "\xef\xbb\xbf") line.remove_prefix(3);
-      if (!line.empty() && line.back() == '\r') line.remove_suffix(1);
-      visit(line);
-    }
-  } catch (const InputError& error) {
-    throw InputError("line " + std::to_string(number) + ": " + error.what());
-  }
-}
 
 class RuleLine {
  public:

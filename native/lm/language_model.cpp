@@ -29,9 +29,11 @@ class LanguageModel : public Feature {
   LanguageModel(const std::string& path, const lm::ngram::Config& config)
       : model_(path.c_str(), config) {}
 
+  bool has_estimate() const override { return true; }
   size_t state_size() const override { return sizeof(Fragment); }
 
   void load(const Grammar& grammar) override {
+    indices_.clear();
     for (const Word& word : grammar.words()) indices_.push_back(look_up(word));
   }
 
@@ -49,8 +51,7 @@ class LanguageModel : public Feature {
     return arena.make(PreparedRule{arena.copy<PreparedRule::Piece>({pieces, count}), inner_score});
   }
 
-  std::unique_ptr<SentenceScorer> initialize_for_input(
-      const std::vector<std::string>&) const override {
+  std::unique_ptr<SentenceScorer> initialize_for_input(const Input&) const override {
     return std::make_unique<Scorer>(model_);
   }
 

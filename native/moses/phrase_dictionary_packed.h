@@ -4,7 +4,7 @@
 #include <ctime>
 
 #include "../grammar/rule_matcher.h"
-#include "../semantic/rule_vectors.h"
+#include "../semantic/rule_encoder.h"
 #include "moses/ChartCellCollection.h"
 #include "moses/ChartParser.h"
 #include "moses/ChartParserCallback.h"
@@ -25,6 +25,13 @@ class PhraseDictionaryPacked : public PhraseDictionary {
   }
 
   const moses_ff::PackedTable& table() const { return *table_; }
+
+  // Gives vectors to the rules that store none. It must outlive the table's use.
+  void encode_with(const moses_ff::RuleEncoder& encoder) {
+    if (encoder_) return;
+    encoder_ = &encoder;
+    moses_ff::add_symbols(table_->words(), encoder.words(), encoder_symbols_);
+  }
 
   void Load(AllOptions::ptr const& options) override {
     m_options = options;
@@ -148,13 +155,22 @@ class PhraseDictionaryPacked : public PhraseDictionary {
       source_phrase.AddWord(is_gap ? labels_[moses_ff::kLabelX] : terminal(symbol, m_input[0]));
     }
     TargetPhraseCollection::shared_ptr rules(new TargetPhraseCollection);
-    table_->for_each_rule(source, hash, [&](const moses_ff::Rule& rule) {
+    moses_ff::Rule rule;
+    std::map<const TargetPhrase*, moses_ff::Bytes> encoded;
+    table_->for_each_rule(source, hash, rule, [&](const moses_ff::Rule&, moses_ff::Bytes bytes) {
       TargetPhrase* target = new TargetPhrase(this);
       rules->Add(target);
       fill_target(rule, gaps, *target);
       target->EvaluateInIsolation(source_phrase, GetFeaturesToApply());
+      if (!table_->model_id().empty()) encoded[target] = bytes;
     });
     rules->Sort(true, GetTableLimit());
+    rule.source = source;
+    for (size_t i = 0; !encoded.empty() && i < rules->GetSize(); ++i) {
+      const TargetPhrase* survivor = rules->GetTargetPhrase(i);
+      table_->read_again(encoded[survivor], rule);
+      add_vectors(rule, const_cast<TargetPhrase&>(*survivor));
+    }
     return rules;
   }
 
@@ -171,14 +187,21 @@ class PhraseDictionaryPacked : public PhraseDictionary {
     target.SetAlignTerm(word_links);
     target.SetAlignNonTerm(gap_links);
     target.GetScoreBreakdown().Assign(this, rule.scores);
-    if (!rule.vectors.size) return;
-    std::string encoded(moses_ff::Base64::encoded_size(rule.vectors.size), ' ');
-    moses_ff::Base64::get().encode(rule.vectors, &encoded[0]);
+  }
+
+  void add_vectors(const moses_ff::Rule& rule, TargetPhrase& target) const {
+    std::string vectors = rule.vectors.str();
+    if (vectors.empty() && encoder_) encoder_->encode(rule, encoder_symbols_, vectors);
+    if (vectors.empty()) return;
+    std::string encoded(moses_ff::Base64::encoded_size(vectors.size()), ' ');
+    moses_ff::Base64::get().encode(vectors, &encoded[0]);
     target.SetProperty(moses_ff::kPropertyKey, table_->model_id() + ' ' + encoded);
   }
 
   std::unique_ptr<moses_ff::PackedTable> table_;
   std::vector<Word> labels_;
+  const moses_ff::RuleEncoder* encoder_ = nullptr;
+  std::vector<moses_ff::Symbol> encoder_symbols_;
 };
 
 }  // namespace Moses

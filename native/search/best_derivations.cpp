@@ -7,8 +7,6 @@
 namespace moses_ff {
 namespace {
 
-constexpr uint64_t kYieldBase = 0x9e3779b97f4a7c15;
-
 const Hypothesis& child(const Edge& edge, size_t gap) {
   return edge.cube->gaps[gap]->hypotheses[edge.hypotheses[gap]];
 }
@@ -40,7 +38,7 @@ std::vector<const Derivation*> BestDerivations::of(const Cell& cell, size_t coun
     Next next = queue.top();
     queue.pop();
     const Derivation* derivation = nth(*next.hypothesis, next.rank);
-    if (!distinct_ || yields.insert(finish_hash(derivation->yield.hash)).second) {
+    if (!distinct_ || yields.insert(derivation->yield.key()).second) {
       best.push_back(derivation);
     }
     if (best.size() == count) break;
@@ -71,7 +69,7 @@ void BestDerivations::advance(const Hypothesis& hypothesis, Progress& progress) 
       queue.push_back({hypothesis[i].score, {}, &hypothesis[i]});
     }
     std::make_heap(queue.begin(), queue.end());
-    if (distinct_) progress.yields.insert(finish_hash(progress.found[0]->yield.hash));
+    if (distinct_) progress.yields.insert(progress.found[0]->yield.key());
   }
   queue_successors(progress);
   progress.is_exhausted = queue.empty();
@@ -80,7 +78,7 @@ void BestDerivations::advance(const Hypothesis& hypothesis, Progress& progress) 
   progress.last = queue.back();
   queue.pop_back();
   const Derivation derivation = build(progress.last);
-  if (!distinct_ || progress.yields.insert(finish_hash(derivation.yield.hash)).second) {
+  if (!distinct_ || progress.yields.insert(derivation.yield.key()).second) {
     progress.found.push_back(arena_.make(derivation));
   }
 }
@@ -106,9 +104,9 @@ Derivation BestDerivations::build(const Candidate& candidate) {
     derivation.children[gap] = nth(child(*candidate.edge, gap), candidate.ranks[gap]);
   }
   if (!distinct_) return derivation;
-  for (const Word* word : candidate.edge->rule().view.target) {
+  for (const Word* word : candidate.edge->rule->view.target) {
     derivation.yield.append(word->is_gap() ? derivation.children[word->gap]->yield
-                                           : Yield{hash_bytes(bytes_of(word->text)), kYieldBase});
+                                           : Yield(bytes_of(word->text)));
   }
   return derivation;
 }

@@ -8,19 +8,10 @@
 #include <deque>
 
 #include "../common/interrupt.h"
+#include "../common/yield.h"
 #include "hypergraph.h"
 
 namespace moses_ff {
-
-// A hash of words that can be joined without seeing the words again.
-struct Yield {
-  void append(const Yield& next) {
-    hash = hash * next.scale + next.hash;
-    scale *= next.scale;
-  }
-
-  uint64_t hash = 0, scale = 1;
-};
 
 struct Derivation {
   const Edge* edge;

@@ -90,7 +90,8 @@ void Chart::add_local_rule(int table, uint32_t end, Slice<std::string> target, f
                       as_words(target),
                       {arena.make(Link{0, 0}), is_copy},
                       {arena.make(score), table == RuleView::kSupplied},
-                      {}};
+                      {},
+                      nullptr};
   add_match({arena.make(rules_.make(view, arena)), 1}, end, {});
 }
 

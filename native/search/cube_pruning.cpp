@@ -37,8 +37,9 @@ Cell CubePruning::fill(std::vector<const Cube*>& cubes, const Context& context) 
   for (std::vector<Group>& groups : groups_) groups.clear();
 
   for (size_t i = 0; i < cubes.size(); ++i) {
-    const Edge corner{cubes[i], 0, {}, 0};
-    candidates_.push_back({corner, context.scorer.rule_score(corner), 0, finish_hash(i + 1), 0});
+    Edge corner{cubes[i], nullptr, 0, {}, 0};
+    const float rule_score = context.scorer.rule_score(corner);
+    candidates_.push_back({corner, rule_score, 0, finish_hash(i + 1), 0});
     queue_newest(context.scorer);
   }
   std::array<float, kLabels> best_score;
@@ -46,7 +47,7 @@ Cell CubePruning::fill(std::vector<const Cube*>& cubes, const Context& context) 
   for (size_t pops = 1; !queue_.empty(); ++pops) {
     const uint32_t popped = index_of(queue_.pop());
     const Edge& edge = candidates_[popped].edge;
-    const Label label = edge.rule().view.label;
+    const Label label = edge.rule->view.label;
     best_score[label] = std::max(best_score[label], edge.score);
     if (edge.score >= best_score[label] - options.beam) recombine(popped, label);
     if (pops == options.pop_limit) break;

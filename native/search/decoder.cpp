@@ -6,9 +6,6 @@
 namespace moses_ff {
 namespace {
 
-// A long run would otherwise end up holding the whole table.
-constexpr size_t kMaxCacheBytes = size_t{256} << 20;
-
 // Copies derivations out of the chart.
 class Reporter {
  public:
@@ -17,7 +14,8 @@ class Reporter {
       : scorer_(scorer), options_(options), request_(request), sums_(score_count) {}
 
   void add(const Derivation& derivation) {
-    append_words(derivation, result_.texts.emplace_back());
+    append_words(derivation, true, result_.texts.emplace_back());
+    if (request_.with_phrases) add_phrases(derivation);
     result_.totals.push_back(derivation.score);
     if (request_.with_derivations) result_.derivations.emplace_back();
     std::fill(sums_.begin(), sums_.end(), 0.0);
@@ -28,18 +26,32 @@ class Reporter {
   Translations finish() { return std::move(result_); }
 
  private:
-  void append_words(const Derivation& derivation, std::string& text) const {
-    const RuleView& rule = derivation.edge->rule().view;
+  void append_words(const Derivation& derivation, bool marks_unknown, std::string& text) const {
+    const RuleView& rule = derivation.edge->rule->view;
     for (const Word* word : rule.target) {
       if (word->is_gap()) {
-        append_words(*derivation.children[word->gap], text);
+        append_words(*derivation.children[word->gap], marks_unknown, text);
       } else if (word->text != "<s>" && word->text != "</s>") {
-        const bool is_unknown = rule.table == RuleView::kUnknownWord;
+        const bool is_unknown = marks_unknown && rule.table == RuleView::kUnknownWord;
         if (!text.empty()) text += ' ';
         if (is_unknown) text += options_.unknown_prefix;
         text += word->text;
         if (is_unknown) text += options_.unknown_suffix;
       }
+    }
+  }
+
+  void add_phrases(const Derivation& derivation) {
+    if (!visited_.insert(finish_hash(reinterpret_cast<uintptr_t>(&derivation))).second) return;
+    if (derivation.edge->rule->view.label == kLabelX) {
+      std::string phrase;
+      append_words(derivation, false, phrase);
+      if (!phrase.empty() && phrases_.insert(hash_bytes(phrase)).second) {
+        result_.phrases.append("\t").append(phrase);
+      }
+    }
+    for (size_t gap = 0; gap < derivation.edge->cube->gap_count; ++gap) {
+      add_phrases(*derivation.children[gap]);
     }
   }
 
@@ -54,9 +66,16 @@ class Reporter {
   }
 
   static Step step_of(const Edge& edge, const std::vector<float>& scores) {
-    const RuleView& rule = edge.rule().view;
-    Step step{edge.cube->span,          rule.table, rule.label, {}, {}, {}, rule.vectors.str(),
-              edge.rule().future_score, scores};
+    const RuleView& rule = edge.rule->view;
+    Step step{edge.cube->span,
+              rule.table,
+              rule.label,
+              {},
+              {},
+              {},
+              rule.vectors.str(),
+              edge.ranked().future_score,
+              scores};
     for (const Word* word : rule.source) step.source.emplace_back(word->text);
     for (const Word* word : rule.target) step.target.emplace_back(word->text);
     for (Link link : rule.links) step.links.emplace_back(link.source, link.target);
@@ -69,12 +88,13 @@ class Reporter {
   std::vector<double> sums_;
   HashMap<const std::vector<float>*> breakdown_of_;
   std::deque<std::vector<float>> breakdowns_;
+  HashMap<bool> visited_, phrases_;
   Translations result_;
 };
 
 }  // namespace
 
-Decoder::Decoder(std::shared_ptr<const Model> model, std::vector<float> weights,
+Decoder::Decoder(std::shared_ptr<LoadedModel> model, std::vector<float> weights,
                  SearchOptions options)
     : model_(std::move(model)), weights_(std::move(weights)), options_(std::move(options)) {
   if (weights_.size() != model_->score_count()) throw InputError("wrong number of weights");
@@ -85,8 +105,9 @@ Translations Decoder::decode(const Request& request, const Interrupt& interrupt)
   std::unique_ptr<Workspace> workspace;
   {
     const std::lock_guard<std::mutex> lock(mutex_);
-    if (!rules_ || rules_->bytes_used() > kMaxCacheBytes) {
-      rules_ = std::make_shared<RuleCache>(*model_, weights_);
+    const std::shared_ptr<RuleStore> store = model_->store(options_.rule_memory);
+    if (!rules_ || &rules_->store() != store.get()) {
+      rules_ = std::make_shared<RuleCache>(store, weights_);
     }
     rules = rules_;
     if (idle_workspaces_.empty()) idle_workspaces_.push_back(std::make_unique<Workspace>());
@@ -97,7 +118,7 @@ Translations Decoder::decode(const Request& request, const Interrupt& interrupt)
   std::vector<std::string> words{"<s>"};
   words.insert(words.end(), request.words.begin(), request.words.end());
   words.push_back("</s>");
-  EdgeScorer scorer(*model_, weights_, words);
+  EdgeScorer scorer(*model_, rules->store(), weights_, {words, request.first_pass_phrases});
   const CubePruning::Context context{options_, request.best > 1, scorer, workspace->arena,
                                      interrupt};
   const Cell whole =

@@ -8,7 +8,7 @@ namespace moses_ff {
 // A model with weights and search settings. Any number of threads may decode at once.
 class Decoder {
  public:
-  Decoder(std::shared_ptr<const Model> model, std::vector<float> weights, SearchOptions options);
+  Decoder(std::shared_ptr<LoadedModel> model, std::vector<float> weights, SearchOptions options);
 
   // Gives no translation if the rules cannot cover the sentence.
   Translations decode(const Request& request, const Interrupt& interrupt);
@@ -20,7 +20,7 @@ class Decoder {
     CubePruning pruning;
   };
 
-  std::shared_ptr<const Model> model_;
+  std::shared_ptr<LoadedModel> model_;
   std::vector<float> weights_;
   SearchOptions options_;
 

@@ -7,12 +7,12 @@ namespace moses_ff {
 
 class EdgeScorer {
  public:
-  EdgeScorer(const Model& model, const std::vector<float>& weights,
-             const std::vector<std::string>& words)
-      : model_(model), weights_(weights), scratch_(model.score_count()) {
+  EdgeScorer(const Model& model, RuleStore& rules, const std::vector<float>& weights,
+             const Input& input)
+      : model_(model), rules_(rules), weights_(weights), scratch_(model.score_count()) {
     for (size_t i = 0; i < model.slots().size(); ++i) {
       const Model::Slot& slot = model.slots()[i];
-      scorers_.push_back(slot.feature->initialize_for_input(words));
+      scorers_.push_back(slot.feature->initialize_for_input(input));
       const Active active{scorers_.back().get(), i, slot.first_score, slot.size, slot.state_offset};
       if (slot.feature->uses_source_context()) with_context_.push_back(active);
       if (slot.feature->state_size()) stateful_.push_back(active);
@@ -22,8 +22,9 @@ class EdgeScorer {
   size_t state_size() const { return model_.state_size(); }
 
   // The weighted score of the edge's rule over its cube's spans, whatever fills them.
-  float rule_score(const Edge& edge) {
-    float score = edge.rule().isolated_score;
+  float rule_score(Edge& edge) {
+    edge.rule = &rules_.ready(edge.ranked());
+    float score = edge.ranked().isolated_score;
     for (const Active& feature : with_context_) {
       add_source_context(feature, edge, scratch_.data());
       score += take_weighted(feature);
@@ -37,7 +38,7 @@ class EdgeScorer {
     for (size_t gap = 0; gap < edge.cube->gap_count; ++gap) {
       edge.score += edge.cube->gaps[gap]->scores[edge.hypotheses[gap]];
     }
-    uint64_t hash = kHashSeed + edge.rule().view.label;
+    uint64_t hash = kHashSeed + edge.rule->view.label;
     for (const Active& feature : stateful_) {
       hash = mix(hash, add_when_applied(feature, edge, state, scratch_.data()));
       edge.score += take_weighted(feature);
@@ -49,7 +50,7 @@ class EdgeScorer {
   std::vector<float> breakdown(const Edge& edge) {
     std::vector<float> scores(model_.score_count());
     std::vector<uint64_t> state(state_size() / sizeof(uint64_t));
-    model_.evaluate_in_isolation(edge.rule().view, scores.data());
+    model_.evaluate_in_isolation(edge.rule->view, scores.data());
     for (const Active& feature : with_context_) add_source_context(feature, edge, scores.data());
     for (const Active& feature : stateful_) {
       add_when_applied(feature, edge, reinterpret_cast<char*>(state.data()), scores.data());
@@ -64,7 +65,7 @@ class EdgeScorer {
   };
 
   static Application application(const Active& feature, const Edge& edge) {
-    const ChartRule& rule = edge.rule();
+    const ReadyRule& rule = *edge.rule;
     return {rule.view, rule.prepared[feature.index], edge.cube->span, edge.cube->gap_spans};
   }
 
@@ -95,6 +96,7 @@ class EdgeScorer {
   }
 
   const Model& model_;
+  RuleStore& rules_;
   const std::vector<float>& weights_;
   std::vector<std::unique_ptr<SentenceScorer>> scorers_;
   std::vector<Active> with_context_, stateful_;

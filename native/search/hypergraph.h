@@ -19,9 +19,10 @@ struct Cube {
 
 // A point in a cube: one rule with one hypothesis in each gap.
 struct Edge {
-  const ChartRule& rule() const { return cube->rules[rule_index]; }
+  const ChartRule& ranked() const { return cube->rules[rule_index]; }
 
   const Cube* cube;
+  const ReadyRule* rule;  // once the edge is scored
   uint32_t rule_index;
   std::array<uint32_t, kMaxGaps> hypotheses;
   float score;  // of the best derivation that ends with this edge

@@ -13,13 +13,15 @@ class Model {
     size_t size;
     size_t first_score;   // in the vector of all scores
     size_t state_offset;  // in a hypothesis's state
+    bool uses_isolation;
   };
 
   Model(std::vector<Grammar::Table> tables, const std::vector<std::shared_ptr<Feature>>& features)
       : grammar_(std::move(tables)) {
     for (const std::shared_ptr<Feature>& feature : features) {
       feature->load(grammar_);
-      slots_.push_back({feature, feature->size(), score_count_, state_size_});
+      slots_.push_back(
+          {feature, feature->size(), score_count_, state_size_, feature->uses_isolation()});
       score_count_ += feature->size();
       state_size_ += feature->state_size();
     }
@@ -33,7 +35,7 @@ class Model {
   // Adds to the vector of all scores.
   void evaluate_in_isolation(const RuleView& rule, float* scores) const {
     for (const Slot& slot : slots_) {
-      slot.feature->evaluate_in_isolation(rule, scores + slot.first_score);
+      if (slot.uses_isolation) slot.feature->evaluate_in_isolation(rule, scores + slot.first_score);
     }
   }
 

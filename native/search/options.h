@@ -9,10 +9,11 @@ namespace moses_ff {
 
 // moses_ff/decoding/config.py has the defaults.
 struct SearchOptions {
-  size_t pop_limit;   // for each cell
-  size_t stack_size;  // for each cell and label; 0 for no limit
-  size_t rule_limit;  // cubes for each cell; 0 for no limit
-  float beam;         // how far below its stack's best a hypothesis may score
+  size_t pop_limit;    // for each cell
+  size_t stack_size;   // for each cell and label; 0 for no limit
+  size_t rule_limit;   // cubes for each cell; 0 for no limit
+  float beam;          // how far below its stack's best a hypothesis may score
+  size_t rule_memory;  // bytes for the rules that have been read
   bool drop_unknown;
   std::string unknown_prefix, unknown_suffix;  // around unknown words in the output
 };
@@ -31,6 +32,8 @@ struct Request {
   size_t best;  // how many translations
   bool distinct;
   bool with_derivations;
+  bool with_phrases;  // for a second pass
+  std::string first_pass_phrases;
 };
 
 }  // namespace moses_ff

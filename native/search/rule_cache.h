@@ -1,58 +1,44 @@
-// The best rules of each source side under one set of weights, ready to apply.
-//
-// A source side's rules are read, ranked and cut to table-limit when a sentence first needs them.
-// All threads share the result.
+// The best rules of each source side under one set of weights. All threads share them.
 #pragma once
 
-#include <array>
-#include <atomic>
-#include <mutex>
-
-#include "../common/hash_map.h"
-#include "model.h"
+#include "rule_store.h"
 
 namespace moses_ff {
 
-struct ChartRule {
-  float isolated_score;         // weighted
-  float future_score;           // with the language models' estimates
-  const void* const* prepared;  // by feature
-  RuleView view;
-};
-
-// Best first.
-using RuleList = Slice<ChartRule>;
-
 class RuleCache {
  public:
-  RuleCache(const Model& model, const std::vector<float>& weights)
-      : model_(model), weights_(weights) {}
+  RuleCache(std::shared_ptr<RuleStore> store, const std::vector<float>& weights)
+      : store_(std::move(store)), weights_(weights) {}
+
+  RuleStore& store() const { return *store_; }
 
   // `hash` comes from extend_source_hash.
-  RuleList find(size_t table, const std::vector<Symbol>& source, uint64_t hash);
+  RuleList find(size_t table, const std::vector<Symbol>& source, uint64_t hash) {
+    const uint64_t key = mix(hash, table);
+    Shard& shard = shards_[(key >> 32) % shards_.size()];
+    const std::lock_guard<std::mutex> lock(shard.mutex);
+    RuleList list = shard.lists.find(key);
+    if (!list.begin()) {
+      list = store_->rank(table, source, hash, weights_, shard.arena);
+      shard.lists.insert(key).first = list;
+    }
+    return list;
+  }
 
-  // A rule that is in no table. What `view` points to must outlive it.
-  ChartRule make(const RuleView& view, Arena& arena) const;
-
-  size_t bytes_used() const { return bytes_used_; }
+  ChartRule make(const RuleView& view, Arena& arena) const {
+    return store_->make(view, weights_, arena);
+  }
 
  private:
   struct Shard {
     std::mutex mutex;
-    HashMap<const RuleList*> lists;
+    HashMap<RuleList> lists;
     Arena arena;
-    std::vector<Rule> contenders;  // load() reuses their memory
   };
 
-  RuleList load(size_t table, const std::vector<Symbol>& source, uint64_t hash, Shard& shard) const;
-  float isolated_score(const RuleView& view, std::vector<float>& scratch) const;
-  float estimate(const RuleView& view) const;
-  const void* const* prepare(const RuleView& view, Arena& arena) const;
-
-  const Model& model_;
+  std::shared_ptr<RuleStore> store_;
   const std::vector<float>& weights_;
   std::array<Shard, 32> shards_;
-  std::atomic<size_t> bytes_used_{0};
 };
 
 }  // namespace moses_ff

@@ -23,6 +23,7 @@ struct Translations {
   std::vector<float> totals;
   std::vector<float> scores;                   // a row of Model::score_count() each
   std::vector<std::vector<Step>> derivations;  // parents first, children in source order
+  std::string phrases;  // what their X nodes translate to, each once and after a tab
 };
 
 }  // namespace moses_ff

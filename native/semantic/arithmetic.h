@@ -7,6 +7,9 @@
 
 #include <cmath>
 #include <cstddef>
+#include <vector>
+
+#include "../common/bytes.h"
 
 #if defined(__clang__)
 #define MOSES_FF_UNFUSED _Pragma("clang fp contract(off)")
@@ -18,14 +21,14 @@
 
 namespace moses_ff {
 
-// Kernels take vectors that are padded with zeros to a whole number of blocks.
+// Layers write whole blocks, padded with zeros. The other kernels take whole groups of lanes.
 const size_t kBlock = 32;
+const size_t kLanes = 8;
 
 inline size_t padded_size(size_t dimension) { return (dimension + kBlock - 1) / kBlock * kBlock; }
 
 namespace kernels {
 
-const size_t kLanes = 8;
 typedef float Lanes __attribute__((vector_size(4 * kLanes), aligned(4), may_alias));
 
 #define MOSES_FF_KERNEL inline __attribute__((always_inline))
@@ -50,7 +53,7 @@ MOSES_FF_KERNEL void store_tanh(const Lanes& input, Lanes& output) {
 }
 
 MOSES_FF_KERNEL void layer(const float* weights, const float* input, size_t inputs, float* output,
-                           size_t outputs) {
+                           size_t outputs, bool squashes) {
   MOSES_FF_UNFUSED
   for (size_t block = 0; block < outputs; block += kBlock) {
     const Lanes* row = reinterpret_cast<const Lanes*>(weights + block);
@@ -63,39 +66,81 @@ MOSES_FF_KERNEL void layer(const float* weights, const float* input, size_t inpu
       d += row[3] * input[i];
     }
     Lanes* out = reinterpret_cast<Lanes*>(output + block);
-    store_tanh(a, out[0]);
-    store_tanh(b, out[1]);
-    store_tanh(c, out[2]);
-    store_tanh(d, out[3]);
+    out[0] = a, out[1] = b, out[2] = c, out[3] = d;
+    for (size_t i = 0; squashes && i < 4; ++i) store_tanh(out[i], out[i]);
   }
 }
 
 #if defined(__x86_64__)
 __attribute__((target("avx2"))) inline void layer_avx2(const float* weights, const float* input,
-                                                       size_t inputs, float* output,
-                                                       size_t outputs) {
-  layer(weights, input, inputs, output, outputs);
+                                                       size_t inputs, float* output, size_t outputs,
+                                                       bool squashes) {
+  layer(weights, input, inputs, output, outputs, squashes);
 }
 #endif
 
 }  // namespace kernels
 
-// output = tanh(W·input + b). `weights` holds b, then W's columns; `outputs` is a padded size.
-inline void tanh_layer(const float* weights, const float* input, size_t inputs, float* output,
-                       size_t outputs) {
-#if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx2")) {
-    return kernels::layer_avx2(weights, input, inputs, output, outputs);
+// W·input + b, or its tanh.
+class Layer {
+ public:
+  // `matrix` is float32 with a column an output. Its first row is b, and the others belong to
+  // inputs.
+  Layer(const void* matrix, size_t inputs, size_t outputs)
+      : inputs_(inputs), padded_(padded_size(outputs)), weights_((1 + inputs) * padded_) {
+    const size_t row_bytes = outputs * sizeof(float);
+    for (size_t row = 0; row <= inputs; ++row) {
+      std::memcpy(&weights_[row * padded_], static_cast<const char*>(matrix) + row * row_bytes,
+                  row_bytes);
+    }
   }
+
+  size_t inputs() const { return inputs_; }
+  size_t padded() const { return padded_; }
+
+  void apply(const float* input, float* output) const { run(input, output, false); }
+  void squash(const float* input, float* output) const { run(input, output, true); }
+
+ private:
+  void run(const float* input, float* output, bool squashes) const {
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx2")) {
+      return kernels::layer_avx2(weights_.data(), input, inputs_, output, padded_, squashes);
+    }
 #endif
-  kernels::layer(weights, input, inputs, output, outputs);
+    kernels::layer(weights_.data(), input, inputs_, output, padded_, squashes);
+  }
+
+  size_t inputs_, padded_;
+  std::vector<float> weights_;
+};
+
+// `gates` has the tanh of the input, forget, candidate and output gates, `width` values each.
+inline void lstm_step(const float* gates, size_t width, float* cell, float* state) {
+  MOSES_FF_UNFUSED
+  using kernels::Lanes;
+  const Lanes* gate = reinterpret_cast<const Lanes*>(gates);
+  const size_t groups = width / kLanes;
+  for (size_t i = 0; i < groups; ++i, ++gate) {
+    Lanes& kept = reinterpret_cast<Lanes*>(cell)[i];
+    Lanes& shown = reinterpret_cast<Lanes*>(state)[i];
+    kept = 0.5f * ((1.0f + gate[groups]) * kept + (1.0f + gate[0]) * gate[2 * groups]);
+    kernels::store_tanh(kept, shown);
+    shown *= 0.5f * (1.0f + gate[3 * groups]);
+  }
+}
+
+// Adds a row of a float32 matrix that need not be aligned.
+inline void add_row(const char* matrix, size_t row, size_t size, float* sum) {
+  matrix += row * size * sizeof(float);
+  for (size_t i = 0; i < size; ++i) sum[i] += load<float>(matrix + i * sizeof(float));
 }
 
 inline float dot(const float* a, const float* b, size_t padded) {
   MOSES_FF_UNFUSED
   using kernels::Lanes;
   Lanes sum = {};
-  for (size_t i = 0; i < padded; i += kernels::kLanes) {
+  for (size_t i = 0; i < padded; i += kLanes) {
     sum += *reinterpret_cast<const Lanes*>(a + i) * *reinterpret_cast<const Lanes*>(b + i);
   }
   return kernels::total(sum);
@@ -105,7 +150,7 @@ inline float squared_distance(const float* a, const float* b, size_t padded) {
   MOSES_FF_UNFUSED
   using kernels::Lanes;
   Lanes sum = {};
-  for (size_t i = 0; i < padded; i += kernels::kLanes) {
+  for (size_t i = 0; i < padded; i += kLanes) {
     const Lanes gap =
         *reinterpret_cast<const Lanes*>(a + i) - *reinterpret_cast<const Lanes*>(b + i);
     sum += gap * gap;

@@ -1,24 +1,28 @@
 // How a rule carries its vectors.
 //
-// For each gap in source order come a source and a target vector, each one byte of scale and a
-// signed byte a value. A packed table holds these bytes as they are, and a text table as
+// With the published methods, each gap in source order has a source and a target vector, or one of
+// head tags. Each is one byte of scale and a signed byte a value. rule_encoder.h has the layout of
+// the trained method. A packed table holds these bytes as they are, and a text table as
 //
 //   {{SemanticVectors MODEL_ID BASE64}}    or    {{SemanticVectors MODEL_ID BASE64 N}}
 //
 // where N empty fields were added to the line to reach the field of the properties.
 #pragma once
 
-#include "vector_model.h"
+#include <algorithm>
+#include <cmath>
+
+#include "../common/bytes.h"
+#include "../common/error.h"
 
 namespace moses_ff {
 
 const char kPropertyKey[] = "SemanticVectors";
 
-inline size_t quantized_size(size_t dimension) { return 1 + dimension; }
+enum Side { kSource = 0, kTarget = 1 };
+const size_t kSides = 2;
 
-inline size_t quantized_offset(size_t dimension, size_t gap, Side side) {
-  return (gap * kSides + side) * quantized_size(dimension);
-}
+inline size_t quantized_size(size_t dimension) { return 1 + dimension; }
 
 // A scale is the float that a byte of 127 stands for, cut to three bits of mantissa.
 const int kScaleShift = 20;
@@ -29,7 +33,8 @@ inline float quantization_step(uint8_t scale) {
   return load<float>(&bits) / 127;
 }
 
-inline void quantize(const float* vector, size_t dimension, char* out) {
+// These two return the end of the bytes.
+inline char* quantize(const float* vector, size_t dimension, char* out) {
   int32_t largest = 0;  // magnitudes order as their bits do
   for (size_t i = 0; i < dimension; ++i) {
     largest = std::max(largest, load<int32_t>(vector + i) & 0x7fffffff);
@@ -41,11 +46,13 @@ inline void quantize(const float* vector, size_t dimension, char* out) {
     const float steps = vector[i] * steps_per_unit;
     out[i] = static_cast<char>(static_cast<int>(steps + std::copysign(0.5f, steps)));
   }
+  return out + dimension;
 }
 
-inline void dequantize(const char* quantized, size_t dimension, float* out) {
+inline const char* dequantize(const char* quantized, size_t dimension, float* out) {
   const float step = quantization_step(*quantized++);
   for (size_t i = 0; i < dimension; ++i) out[i] = static_cast<int8_t>(quantized[i]) * step;
+  return quantized + dimension;
 }
 
 // Base64 without padding.

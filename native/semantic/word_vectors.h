@@ -35,8 +35,7 @@ class WordVectors {
  private:
   bool add_token(uint32_t id, float* sum) const {
     if (id == kNoWord) return false;
-    const char* row = vectors_.data + id * dimension_ * sizeof(float);
-    for (size_t i = 0; i < dimension_; ++i) sum[i] += load<float>(row + i * sizeof(float));
+    add_row(vectors_.data, id, dimension_, sum);
     return true;
   }
 

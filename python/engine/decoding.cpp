@@ -1,6 +1,5 @@
 #include "bindings.h"
 #include "features/callback_feature.h"
-#include "features/semantic_nonterminal.h"
 #include "features/standard.h"
 #include "lm/language_model.h"
 #include "search/decoder.h"
@@ -13,14 +12,6 @@ std::shared_ptr<Feature> make_feature(Arguments... arguments) {
   return std::make_shared<Kind>(arguments...);
 }
 
-SemanticOptions semantic_options(const std::map<std::string, std::string>& settings) {
-  SemanticOptions options;
-  for (const auto& [key, value] : settings) {
-    if (!options.set(key, value)) throw InputError("SemanticNonterminal has no key '" + key + "'");
-  }
-  return options;
-}
-
 void bind_features(py::module_& module) {
   Shared<Feature>(module, "Feature");
   module.def("word_penalty", &make_feature<WordPenalty>);
@@ -29,9 +20,7 @@ void bind_features(py::module_& module) {
   module.def("table_scores", &make_feature<TableScores, int, size_t>);
   module.def("language_model", &load_language_model, WithoutGil());
   module.def("build_binary_lm", &build_binary_lm, WithoutGil());
-  module.def("semantic_nonterminal", [](const std::map<std::string, std::string>& settings) {
-    return make_feature<SemanticNonterminal>(semantic_options(settings));
-  });
+  module.def("substitution_count", &make_feature<SubstitutionCount>);
   module.def("callback_feature", [](const py::object& hooks) {
     const py::capsule callbacks = hooks.attr("capsule");
     // The feature keeps the hooks' owner alive, and models are only ever freed with the GIL held.
@@ -56,6 +45,7 @@ void bind_results(py::module_& module) {
 
   py::class_<Translations>(module, "Translations")
       .def_readonly("texts", &Translations::texts)
+      .def_readonly("phrases", &Translations::phrases)
       .def_property_readonly("totals",
                              [](const Translations& self) { return to_array(self.totals); })
       .def_property_readonly("scores",
@@ -74,13 +64,13 @@ void bind_decoding(py::module_& module) {
       .def(py::init<std::shared_ptr<PackedTable>, size_t, size_t>(), "rules"_a, "max_span"_a,
            "table_limit"_a);
 
-  Shared<Model>(module, "Model")
+  Shared<LoadedModel>(module, "Model")
       .def(py::init<std::vector<Grammar::Table>, const std::vector<std::shared_ptr<Feature>>&>());
 
   py::class_<SearchOptions>(module, "SearchOptions")
-      .def(py::init<size_t, size_t, size_t, float, bool, std::string, std::string>(), py::kw_only(),
-           "pop_limit"_a, "stack_size"_a, "rule_limit"_a, "beam"_a, "drop_unknown"_a,
-           "unknown_prefix"_a, "unknown_suffix"_a);
+      .def(py::init<size_t, size_t, size_t, float, size_t, bool, std::string, std::string>(),
+           py::kw_only(), "pop_limit"_a, "stack_size"_a, "rule_limit"_a, "beam"_a, "rule_memory"_a,
+           "drop_unknown"_a, "unknown_prefix"_a, "unknown_suffix"_a);
 
   py::class_<SuppliedTranslation>(module, "SuppliedTranslation")
       .def(py::init([](uint32_t begin, uint32_t end, std::vector<std::string> words, float score,
@@ -89,15 +79,16 @@ void bind_decoding(py::module_& module) {
       }));
 
   py::class_<Decoder>(module, "Decoder")
-      .def(py::init<std::shared_ptr<Model>, std::vector<float>, SearchOptions>())
+      .def(py::init<std::shared_ptr<LoadedModel>, std::vector<float>, SearchOptions>())
       .def(
           "decode",
           [](Decoder& self, std::vector<std::string> words,
              std::vector<SuppliedTranslation> supplied, size_t best, bool distinct,
-             bool with_derivations, const Cancellation* cancellation) {
-            return self.decode(
-                {std::move(words), std::move(supplied), best, distinct, with_derivations},
-                python_interrupt(cancellation));
+             bool with_derivations, bool with_phrases, std::string first_pass_phrases,
+             const Cancellation* cancellation) {
+            return self.decode({std::move(words), std::move(supplied), best, distinct,
+                                with_derivations, with_phrases, std::move(first_pass_phrases)},
+                               python_interrupt(cancellation));
           },
           WithoutGil());
 }

@@ -31,7 +31,14 @@ void bind_extraction(py::module_& module) {
         return without_gil(
             [&] { return std::make_shared<Occurrences>(corpus, limits, python_interrupt()); });
       }))
-      .def_property_readonly("block_count", &Occurrences::block_count);
+      .def_property_readonly("block_count", &Occurrences::block_count)
+      .def_property_readonly("pair_count",
+                             [](const Occurrences& self) { return self.pairs().size(); })
+      .def("pair", [](const Occurrences& self, size_t index) {
+        const PhrasePair& pair = self.pairs().at(index);
+        return std::tuple(pair.sentence, pair.source_begin, pair.source_end, pair.target_begin,
+                          pair.target_end);
+      });
 
   py::class_<Extractor>(module, "Extractor")
       .def(py::init([](std::shared_ptr<Occurrences> all, const Array<double>& source_factors,

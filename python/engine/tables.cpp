@@ -1,5 +1,6 @@
 #include "bindings.h"
 #include "grammar/packed_table.h"
+#include "grammar/table_filter.h"
 #include "grammar/text_table.h"
 
 namespace moses_ff {
@@ -66,6 +67,12 @@ void bind_tables(py::module_& module) {
             return group;
           },
           WithoutGil());
+
+  py::class_<TableFilter>(module, "TableFilter")
+      .def(py::init<std::shared_ptr<PackedTable>, size_t>())
+      .def("add", &TableFilter::add, WithoutGil())
+      .def("sort", &TableFilter::sort, WithoutGil())
+      .def("piece", &TableFilter::piece, WithoutGil());
 }
 
 }  // namespace moses_ff

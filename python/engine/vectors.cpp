@@ -1,7 +1,10 @@
+#include <pybind11/functional.h>
+
 #include "bindings.h"
 #include "common/buffer.h"
+#include "features/semantic.h"
 #include "semantic/greedy_forest.h"
-#include "semantic/rule_vectors.h"
+#include "semantic/semantic_scorer.h"
 
 namespace moses_ff {
 namespace {
@@ -43,8 +46,8 @@ Array<float> embed_words(std::string_view tokens, std::string_view merges,
 
 Array<float> dequantize_rule(const VectorModel& model, std::string_view bytes) {
   const size_t dimension = model.dimension();
-  const size_t gaps = bytes.size() / quantized_offset(dimension, 1, kSource);
-  VectorProperty::require(bytes.size() == quantized_offset(dimension, gaps, kSource));
+  const size_t gaps = bytes.size() / (kSides * quantized_size(dimension));
+  VectorProperty::require(bytes.size() == gaps * kSides * quantized_size(dimension));
   Array<float> vectors({gaps, kSides, dimension});
   for (size_t i = 0; i < gaps * kSides; ++i) {
     dequantize(&bytes[i * quantized_size(dimension)], dimension,
@@ -53,31 +56,58 @@ Array<float> dequantize_rule(const VectorModel& model, std::string_view bytes) {
   return vectors;
 }
 
+SemanticOptions semantic_options(bool is_two_pass,
+                                 const std::map<std::string, std::string>& settings) {
+  SemanticOptions options(is_two_pass);
+  for (const auto& [key, value] : settings) {
+    if (!options.set(key, value)) throw InputError("the feature has no key " + key + "=");
+  }
+  return options;
+}
+
 }  // namespace
 
 void bind_vectors(py::module_& module) {
   module.attr("MAX_DIMENSION") = kMaxDimension;
   module.attr("MAX_SPLIT_BYTES") = kMaxSplitBytes;
+  module.attr("TAGS") = std::vector<std::string>(kTags, kTags + kTagCount);
+  module.attr("WIDEST_SPAN") = kWidestSpan;
+  module.def("spellings", &spellings);
   module.def("embed_words", &embed_words);
 
   module.def("vector_model_file", [](const Sections& sections) {
     return py::bytes(file_header(kVectorModelFormat) + file_trailer(kFileHeaderSize, sections));
   });
 
-  Shared<VectorModel>(module, "VectorModel")
+  py::class_<ModelFile>(module, "ModelFile")
       .def(py::init<const std::string&>())
-      .def_property_readonly("id", &VectorModel::id)
-      .def_property_readonly("dimension", &VectorModel::dimension)
-      .def("section",
-           [](const VectorModel& self, const std::string& name) {
-             return py::bytes(view(self.file().section(name)));
-           })
+      .def_property_readonly("id", &ModelFile::id)
+      .def_property_readonly("kind", [](const ModelFile& self) { return int{self.kind()}; })
+      .def("section", [](const ModelFile& self, const std::string& name) {
+        return py::bytes(view(self.section(name)));
+      });
+
+  py::class_<VectorModel>(module, "VectorModel")
+      .def(py::init<const ModelFile&>())
       .def("encode", &encode_phrases)
       .def("dequantize", &dequantize_rule);
 
+  py::class_<SemanticOptions>(module, "SemanticOptions")
+      .def(py::init(&semantic_options))
+      .def("require_fitting",
+           [](const SemanticOptions& self, int kind) {
+             require_fitting(self, static_cast<ModelKind>(kind), "the model");
+           })
+      .def("load", [](SemanticOptions self, const decltype(SemanticOptions::read_file)& read_file) {
+        self.read_file = read_file;
+        return load_semantic_feature(self);
+      });
+
   module.def("greedy_forest", [](const Array<float>& encoder, const Array<float>& decoder,
                                  const Array<float>& words, const std::vector<int>& lengths) {
-    const Autoencoder autoencoder(words.shape(1), encoder.data(), decoder.data());
+    const size_t dimension = words.shape(1);
+    const Autoencoder autoencoder(Layer(encoder.data(), 2 * dimension, dimension),
+                                  Layer(decoder.data(), dimension, 2 * dimension));
     const float* vectors = words.data();
     const GreedyForest forest =
         without_gil([&] { return GreedyForest(autoencoder, vectors, lengths); });

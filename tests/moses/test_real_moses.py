@@ -16,9 +16,11 @@ from systems import (
     write_ini,
     write_random_model,
     write_semantic_ini,
+    write_trained_ini,
 )
+from variants import VARIANTS
 
-from moses_ff import Decoder, Limits, decorate, extract
+from moses_ff import Decoder, Limits, decorate, extract, write_first_pass
 
 pytestmark = needs_moses
 needs_feature = pytest.mark.skipif(
@@ -71,6 +73,31 @@ def test_both_decoders_agree(sample, tmp_path, form):
         moses_program(script, tmp_path / "filtered", ini, tmp_path / "input", "-Hierarchical")
         ini = tmp_path / "filtered/moses.ini"
     theirs = moses_program("bin/moses", "-f", ini, "-threads", 3, *NBEST, *flags, stdin=INPUT)
+    assert_same_lists(ours, theirs, least_shared=0.9)
+
+
+@needs_feature
+@pytest.mark.parametrize("name", VARIANTS)
+def test_each_variant_is_the_same_in_moses(variants, tmp_path, name):
+    ini = variants.ini(name, f"phrases={tmp_path / 'phrases'}" if "two-pass" in name else "")
+    if "two-pass" in name:
+        (tmp_path / "input").write_text(INPUT)
+        write_first_pass(ini, [tmp_path / "input"], tmp_path / "phrases")
+    ours = run("moses-ff-decode", "-f", ini, *NBEST, stdin=INPUT).stdout
+    theirs = moses_program("bin/moses", "-f", ini, "-threads", 2, *NBEST, stdin=INPUT)
+    assert_same_lists(ours, theirs, least_shared=0.9)
+
+
+@needs_feature
+@pytest.mark.parametrize("form", ["text", "packed", "on-disk"])
+def test_trained_vectors_are_the_same_in_moses(trained, tmp_path, form):
+    table = trained.packed if form == "packed" else trained.text
+    ini = write_trained_ini(tmp_path / "moses.ini", table, trained.model)
+    flags = ["-feature-overwrite", "TM0 table-limit=1000"] if form == "on-disk" else []
+    ours = run("moses-ff-decode", "-f", ini, *NBEST, *flags, stdin=INPUT).stdout
+    if form == "on-disk":
+        write_trained_ini(ini, on_disk(table, tmp_path), trained.model)
+    theirs = moses_program("bin/moses", "-f", ini, "-threads", 2, *NBEST, *flags, stdin=INPUT)
     assert_same_lists(ours, theirs, least_shared=0.9)
 
 

@@ -1,11 +1,15 @@
 import re
 import shutil
 import subprocess
+from copy import copy
 
 import pytest
-from support import refusal, run
+from support import SAMPLE, refusal, run
 
-from moses_ff import explain
+from moses_ff import explain, train
+from moses_ff.explaining.as_html import as_html
+from moses_ff.explaining.as_text import as_text
+from moses_ff.vectors.settings import TRAINED_SCORES
 
 SENTENCE = "Ich glaube, dass mein Bruder ein neues Fahrrad gekauft hat."
 
@@ -17,7 +21,28 @@ def substitutions(uses):
             yield from substitutions([substitution.filler])
 
 
-def test_the_explanation_is_of_the_translation(system):
+@pytest.fixture(scope="module")
+def published(system, tmp_path_factory):
+    """A system with the published method. Its alignment and baseline are done already."""
+    folder = shutil.copytree(system.folder, tmp_path_factory.mktemp("published") / "system")
+    dev = {"dev_source": SAMPLE / "dev.de", "dev_target": SAMPLE / "dev.en"}
+    return train(SAMPLE / "train.de", SAMPLE / "train.en", output=folder, method="mean", **dev)
+
+
+def test_trained_scores_add_up_to_the_feature(system):
+    weights = [0.01] * len(TRAINED_SCORES)
+    weighted = copy(system)
+    weighted.decoder = system.decoder.with_weights({"SemSource0": weights})
+    explained, best = explain(weighted, SENTENCE), weighted.nbest(SENTENCE, 1)[0]
+    uses = [*explained.pieces, *(gap.filler for gap in substitutions(explained.pieces))]
+    shown = sum(score for use in uses for name, score in use.scores if name == "words")
+    assert shown == pytest.approx(0.01 * best.features["SemSource0"][0], abs=1e-5)
+    assert "(words " in as_text(explained)
+    assert ">words " in as_html(explained)
+
+
+def test_the_explanation_is_of_the_translation(published):
+    system = published
     explained, best = explain(system, SENTENCE), system.nbest(SENTENCE, 1)[0]
     assert explained.translation == best.text
     assert " ".join(piece.covers for piece in explained.pieces) == system.source_text.encode(
@@ -35,7 +60,8 @@ def test_the_explanation_is_of_the_translation(system):
     assert explained.without_feature == system.target_text.decode(expected)
 
 
-def test_the_terminal_tree(system):
+def test_the_terminal_tree(published):
+    system = published
     shown = run("moses-ff", "explain", system.folder, SENTENCE + "\x1b[2J").stdout
     assert re.search(r"└─ \[X\d\] = .* similarity -?\d\.\d\d\n.*nearest: ", shown)
     assert "Without the feature" in shown
@@ -44,7 +70,8 @@ def test_the_terminal_tree(system):
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
-def test_the_page_in_a_browser(system, tmp_path):
+def test_the_page_in_a_browser(published, tmp_path):
+    system = published
     sentence = f"{SENTENCE} </title><script>document.write('x')</script><img src=x> $title"
     run("moses-ff", "explain", system.folder, sentence, "--html", tmp_path / "page.html")
     offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]

@@ -33,6 +33,15 @@ def test_the_sample_system_translates_well_from_anywhere(system, tmp_path):
     assert sacrebleu.corpus_bleu(lines, [list(read_lines(SAMPLE / "test.en"))]).score > 50
 
 
+def test_the_feature_is_tuned_on_top_of_the_baseline(tmp_path, caplog):
+    with caplog.at_level(logging.INFO, "moses_ff"):
+        train_tokenized(tmp_path / "with", first_pairs(tmp_path, 150), **DEV)
+    train_tokenized(tmp_path / "without", first_pairs(tmp_path, 150), semantic=False, **DEV)
+    tuning, plain = (layout.read_description(tmp_path / n)["tuning"] for n in ("with", "without"))
+    assert tuning["dev_bleu"] > tuning["baseline"] == plain["dev_bleu"]
+    assert f"over the {plain['dev_bleu']:.2f} without the semantic feature" in caplog.text
+
+
 def test_one_line_for_each_line_and_text_stays_text(system):
     odd = [
         "[abc]",
@@ -97,15 +106,22 @@ def test_only_what_depends_on_a_change_is_done_again(tmp_path, caplog):
             train_tokenized(folder, corpus, **{**DEV, **settings})
         return {text[1 : text.index("]")] for text in caplog.messages if text.endswith("] started")}
 
-    assert {"extract", "embed", "lm", "decorate", "tune"} < steps_run()
+    assert {"extract", "vectors-trained", "lm", "decorate", "tune", "tune-feature"} < steps_run()
     corpus[0].write_bytes(corpus[0].read_bytes().replace(b"\n", b"\r\n"))
     assert steps_run() == set()
-    assert steps_run(lm_order=3) == {"lm", "tune"}
+    assert steps_run(lm_order=3) == {"lm", "tune", "tune-feature"}
     write_lines(corpus[2], ["0-0", *list(read_lines(corpus[2]))[1:]])
-    assert steps_run(lm_order=3) == {"select", "extract", "decorate", "tune"}
+    assert steps_run(lm_order=3) == {
+        "select",
+        "extract",
+        "vectors-trained",
+        "decorate",
+        "tune",
+        "tune-feature",
+    }
     next(folder.glob("work/lm-*/lm.bin")).write_text("damaged")
     assert steps_run(lm_order=3) == {"lm"}
-    assert steps_run(lm_order=3, semantic=False) == {"tune"}
+    assert steps_run(lm_order=3, semantic=False) == set()
     assert not list(folder.rglob("vectors.model"))
 
 
@@ -120,7 +136,7 @@ def test_a_killed_run_resumes_to_the_same_result(tmp_path):
     run(*command, tmp_path / "straight")
     arguments = [BIN / command[0], *command[1:], tmp_path / "killed"]
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
-        next(line for line in process.stderr if "[embed] started" in line)
+        next(line for line in process.stderr if "[vectors-trained] started" in line)
         process.send_signal(signal.SIGSTOP)
         try:
             assert "another run" in refusal(*command, tmp_path / "killed")

@@ -30,6 +30,54 @@ def test_vectors_are_the_means_of_their_fillers(sample, small, tmp_path):
         np.testing.assert_allclose(oracles.stored_vectors(table[rule][6], 30), means, atol=0.005)
 
 
+@pytest.mark.parametrize("method", ["mean", "trained"])
+def test_shuffling_deals_out_the_same_vectors_to_other_rules(sample, trained, tmp_path, method):
+    model, table = (
+        (sample.model, sample.decorated) if method == "mean" else (trained.model, trained.text)
+    )
+    decorate(sample.table, *CORPUS, model, tmp_path / "one", shuffle=True, threads=1)
+    decorate(table, *CORPUS, model, tmp_path / "many", shuffle=True, threads=3)
+    decorate(table, *CORPUS, model, tmp_path / "other", shuffle=True, seed=2)
+    own, dealt, again, other = (
+        [line.partition("{{")[2] for line in read_lines(path)]
+        for path in (table, tmp_path / "one", tmp_path / "many", tmp_path / "other")
+    )
+    assert dealt == again != other
+    assert list(map(len, dealt)) == list(map(len, own))
+    assert set(dealt) <= set(own)
+    assert len(set(dealt)) > len(set(own)) / 2
+    assert np.mean([a == b for a, b in zip(own, dealt, strict=True) if a]) < 0.02
+
+
+def test_a_model_serves_its_own_methods(sample, trained, tmp_path):
+    for model, more, message in (
+        (sample.model, ["--method", "trained"], "was made for --method mean, not trained"),
+        (trained.model, ["--method", "median"], "was made for --method trained, not median"),
+        (tmp_path / "new", ["--method", "syntax"], "--parses go together"),
+        (sample.model, ["--parses", sample.table], "--parses go together"),
+    ):
+        options = [*corpus_options(), "--vectors", model, "-o", tmp_path / "out", *more]
+        assert message in refusal("decorate-rules", sample.table, *options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_decorating_by_another_method_replaces_the_feature(sample, trained, tmp_path):
+    options = [*corpus_options(), "--vectors", trained.model, "-o", tmp_path / "out.pack"]
+    run(
+        "decorate-rules",
+        sample.packed,
+        *options,
+        "--ini",
+        sample.ini,
+        "--new-ini",
+        tmp_path / "ini",
+    )
+    decoder, sentence = Decoder(tmp_path / "ini"), "ich habe den hund gesehen ."
+    assert "Sem0" not in decoder.weights
+    assert set(decoder.weights["SemSource0"]) == {0}
+    assert decoder.translate(sentence).score == Decoder(sample.plain_ini).translate(sentence).score
+
+
 def test_strip_restores_the_table(sample, tmp_path):
     run("decorate-rules", sample.decorated, "--strip", "-o", tmp_path / "text")
     assert (tmp_path / "text").read_bytes() == sample.table.read_bytes()

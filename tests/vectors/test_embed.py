@@ -4,10 +4,10 @@ import numpy as np
 import oracles
 import pytest
 from support import refusal, run
-from systems import CORPUS, SENTENCES, write_random_model
+from systems import CORPUS, SENTENCES, TOKENIZED, write_random_model
 
 from moses_ff import EmbedSettings, InputError, VectorModel, cosine, embed
-from moses_ff.files import write_lines
+from moses_ff.files import read_lines, write_lines
 from moses_ff.vectors import autoencoder
 
 
@@ -67,8 +67,24 @@ def test_training_lowers_the_reconstruction_error(sample):
     assert errors[1] < errors[0] / 2
 
 
+def test_projections_beat_the_mean_vector(sample):
+    model = VectorModel(sample.model)
+    errors = model.settings["projection_errors"]
+    assert max(errors["linear"], errors["nonlinear"]) < errors["mean"]
+    # The stored layers themselves, on the dev set's sentences as phrases.
+    sources, targets = (
+        model.encode(read_lines(TOKENIZED / f"dev.{x}"), side)
+        for x, side in (("de", "source"), ("en", "target"))
+    )
+    for linear in True, False:
+        guesses = np.array([oracles.projected(model, each, linear=linear) for each in sources])
+        assert ((guesses - targets) ** 2).sum() < (
+            (guesses - np.roll(targets, 7, axis=0)) ** 2
+        ).sum()
+
+
 def test_the_model_depends_on_the_seed_and_not_on_the_threads(sample, tmp_path):
-    texts = ["--source", CORPUS[0], "--target", CORPUS[1]]
+    texts = ["--source", CORPUS[0], "--target", CORPUS[1], "--alignment", CORPUS[2]]
     run("moses-ff", "embed", *texts, "--threads", 1, "-o", tmp_path / "same")
     assert (tmp_path / "same").read_bytes() == sample.model.read_bytes()
     embed(*CORPUS[:2], tmp_path / "other", settings=EmbedSettings(seed=2))

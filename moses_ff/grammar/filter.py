@@ -1,0 +1,45 @@
+"""Cuts a table down to the rules that some given sentences can use."""
+
+from collections.abc import Sequence
+
+from moses_ff import _engine
+from moses_ff.corpus.text import read_sentences
+from moses_ff.errors import InputError
+from moses_ff.files import StrPath, open_output, require_files, require_output
+from moses_ff.grammar.pack import ANY_NUMBER, load_table
+from moses_ff.grammar.packed import is_packed, write_pack
+from moses_ff.parallel import numbered_tasks
+
+DEFAULT_MAX_SPAN = 20
+
+_SIDES_PER_PIECE = 2000
+
+
+def filter_table(
+    table: StrPath,
+    inputs: Sequence[StrPath],
+    output: StrPath,
+    *,
+    max_span: int = DEFAULT_MAX_SPAN,
+    threads: int | None = None,
+) -> int:
+    """Write a packed table that translates the tokenised `inputs` just as `table` does.
+
+    `max_span` is the table's max-chart-span in moses.ini. Returns the number of rules kept.
+    """
+    require_files(table, *inputs)
+    require_output(output, [table, *inputs])
+    if not is_packed(output):
+        raise InputError(f"{output}: a filtered table is packed, so its name must end in .pack")
+    sentences = [["<s>", *words, "</s>"] for path in inputs for words in read_sentences(path)]
+    rules = load_table(table, ANY_NUMBER, threads)
+    kept = _engine.TableFilter(rules, max_span)
+    list(numbered_tasks("Matching", lambda i: kept.add(sentences[i]), len(sentences), threads))
+    pieces = numbered_tasks(
+        "Filtering",
+        lambda i: kept.piece(i * _SIDES_PER_PIECE, (i + 1) * _SIDES_PER_PIECE),
+        kept.sort() // _SIDES_PER_PIECE + 1,
+        threads,
+    )
+    with open_output(output) as stream:
+        return write_pack(stream.write, pieces, lambda: (rules.words, rules.model_id))

@@ -1,0 +1,1 @@
+"""Trains, tunes and compares several systems on one corpus."""

@@ -1,0 +1,162 @@
+"""An experiment's TOML file, checked before any work starts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import MISSING, dataclass, fields, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tomli
+
+from moses_ff.decoding.feature_specs import COUNT_TYPE, VECTOR_TYPES
+from moses_ff.errors import InputError
+from moses_ff.files import StrPath, name_of, read_text, require_files
+from moses_ff.lm import DEFAULT_ORDER, MAX_ORDER, MIN_ORDER
+from moses_ff.tuning.settings import TuneSettings
+from moses_ff.vectors.settings import METHODS, TRAINED_SCORES
+
+BASELINE = "Baseline"
+
+Table = TypeVar("Table")
+
+_PRESETS = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
+_NO_PATH = Path()
+
+
+@dataclass(frozen=True)
+class Data:
+    """Tokenised text, and what the user has made of it already."""
+
+    source: Path
+    target: Path
+    dev_source: Path
+    dev_references: tuple[Path, ...]
+    test_source: Path
+    test_references: tuple[Path, ...]
+    alignment: Path | None = None
+    table: Path | None = None  # a plain rule table from that alignment
+    lm: Path | None = None
+    parses: Path | None = None  # of all three source texts
+    parser: str = ""  # a spaCy pipeline that makes them
+
+
+@dataclass(frozen=True)
+class Settings:
+    runs: int = 3
+    seed: int = 1
+    pop_limit: int = 200  # for the test set
+    optimizer: str = TuneSettings.optimizer
+    lm_order: int = DEFAULT_ORDER
+
+    def __post_init__(self) -> None:
+        TuneSettings(self.optimizer, self.runs, self.seed, self.pop_limit)
+        if not MIN_ORDER <= self.lm_order <= MAX_ORDER:
+            raise InputError(f"lm_order must be between {MIN_ORDER} and {MAX_ORDER}")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """What one system adds to the baseline."""
+
+    features: tuple[str, ...] = ()  # lines of moses.ini, without their names and files
+    method: str = ""  # of decorating
+    shuffle: bool = False
+    without: tuple[str, ...] = ()  # scores of the trained method that stay at weight 0
+    published: str = ""  # a figure to print beside ours
+
+    def __post_init__(self) -> None:
+        types = {line.partition(" ")[0] for line in self.features}
+        for wrong, cause in (
+            (self.method not in ("", *METHODS), f"the methods are {', '.join(METHODS)}"),
+            (
+                types - {*VECTOR_TYPES, COUNT_TYPE},
+                f"the features are {', '.join(VECTOR_TYPES)} and {COUNT_TYPE}",
+            ),
+            (
+                bool(self.method) != bool(types & {*VECTOR_TYPES}),
+                "a method and a feature that reads its vectors go together",
+            ),
+            (self.shuffle and not self.method, "shuffle needs a method"),
+            (
+                self.without and (self.method != "trained" or {*self.without} - {*TRAINED_SCORES}),
+                f"without takes the trained method's scores: {', '.join(TRAINED_SCORES)}",
+            ),
+        ):
+            if wrong:
+                raise InputError(cause)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    data: Data
+    settings: Settings
+    systems: Mapping[str, Variant]  # the baseline first
+
+
+@dataclass(frozen=True)
+class _Choices:
+    presets: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
+
+
+def read_experiment(path: StrPath) -> Experiment:
+    """Paths in the file start from its folder."""
+    require_files(path)
+    text, folder = read_text(path), Path(path).parent
+    try:
+        top = tomli.loads(text)
+        data = _filled(Data, top.pop("data", {}), "[data]", folder)
+        settings = _filled(Settings, top.pop("settings", {}), "[settings]")
+        own = _variants(top.pop("systems", {}))
+        choices = _filled(_Choices, top, "the top of the file")
+        systems = {BASELINE: Variant()}
+        for preset in choices.presets:
+            if preset not in _PRESETS:
+                raise InputError(f"no preset is called {preset!r}; we have {', '.join(_PRESETS)}")
+            systems |= _variants(tomli.loads(read_text(_PRESETS[preset]))["systems"])
+        systems |= own
+        if replace(systems[BASELINE], published="") != Variant():
+            raise InputError(f"{BASELINE} is the system without additions; choose another name")
+        for name in choices.skip:
+            if name == BASELINE or not systems.pop(name, None):
+                raise InputError(
+                    f"cannot skip {name!r}; the others are {', '.join([*systems][1:])}"
+                )
+        if data.table and not data.alignment:
+            raise InputError("[data]: a table needs the alignment that it was extracted with")
+    except (InputError, tomli.TOMLDecodeError) as error:
+        raise InputError(f"{name_of(path)}: {error}") from None
+    return Experiment(data, settings, systems)
+
+
+def _variants(tables: Any) -> dict[str, Variant]:
+    if not isinstance(tables, dict):
+        raise InputError('each system needs a heading such as [systems."Its name"]')
+    return {name: _filled(Variant, keys, f"the system {name!r}") for name, keys in tables.items()}
+
+
+def _filled(kind: type[Table], table: Any, place: str, folder: Path = _NO_PATH) -> Table:
+    known = {field.name: field for field in fields(kind)}  # type: ignore[arg-type]
+    if not isinstance(table, dict):
+        raise InputError(f"{place} must be a table of keys")
+    given = {key.replace("-", "_"): value for key, value in table.items()}
+    try:
+        for key in sorted(given.keys() - known.keys()):
+            raise InputError(f"no key is called {key}; we have {', '.join(known)}")
+        for key, field in known.items():
+            if field.default is MISSING and given.get(key, []) == []:
+                raise InputError(f"{key} is missing")
+        return kind(**{k: _value(k, v, known[k].type, folder) for k, v in given.items()})
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def _value(key: str, value: object, wanted: object, folder: Path) -> object:
+    for item in (Path, str):
+        if wanted == tuple[item, ...]:  # type: ignore[valid-type]
+            items: Sequence[object] = value if isinstance(value, list) else [value]
+            return tuple(_value(key, each, item, folder) for each in items)
+    is_path = wanted in (Path, Path | None)
+    if type(value) is not (str if is_path else wanted):
+        names: dict[object, str] = {int: "a whole number", bool: "true or false"}
+        raise InputError(f"{key} must be {names.get(wanted, 'text in quotes')}")
+    return folder / Path(str(value)).expanduser() if is_path else value

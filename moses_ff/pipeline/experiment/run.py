@@ -1,0 +1,187 @@
+"""Tunes and tests each system of an experiment.
+
+Each run first tunes the baseline from the initial weights. Every system, the baseline too, then
+goes on from there with the same settings and seed: so all are tuned equally, and share that work.
+"""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from moses_ff.decoding.config import check_config
+from moses_ff.decoding.decoder import Decoder
+from moses_ff.decoding.decorated_ini import with_new_features_at_zero
+from moses_ff.decoding.feature_specs import VECTOR_TYPES
+from moses_ff.decoding.ini import Ini
+from moses_ff.errors import InputError
+from moses_ff.files import StrPath, name_of, require_files
+from moses_ff.pipeline import layout
+from moses_ff.pipeline.experiment.config import (
+    BASELINE,
+    Experiment,
+    Variant,
+    read_experiment,
+)
+from moses_ff.pipeline.experiment.report import Outcome, Results, summarize, write_report
+from moses_ff.pipeline.experiment.resources import PARSES, Resources
+from moses_ff.pipeline.initial_ini import initial_ini
+from moses_ff.pipeline.shared_steps import cached_facts, over_cache
+from moses_ff.pipeline.steps import StepCache, digest_of_lines
+from moses_ff.progress import log
+from moses_ff.tuning.parallel_text import read_parallel
+from moses_ff.tuning.settings import TuneSettings
+from moses_ff.tuning.tune import REPEATED_INPUT_MEMORY_MB, tune
+from moses_ff.vectors.model import kind_for
+from moses_ff.vectors.settings import TRAINED_SCORES
+
+
+@dataclass(frozen=True)
+class _HeldOut:
+    name: str
+    sources: Sequence[str]
+    references: Sequence[Sequence[str]]
+
+    @classmethod
+    def read(cls, source: Path, references: Sequence[Path]) -> "_HeldOut":
+        texts = read_parallel([source, *references])
+        return cls(name_of(source), texts[source], [texts[path] for path in references])
+
+
+@dataclass(frozen=True)
+class _System:
+    load: Callable[[], Decoder]
+    identity: object  # all that its translations depend on, but for the weights
+    fixed: Mapping[str, Sequence[int]]
+
+
+def experiment(config: StrPath, output: StrPath, *, threads: int | None = None) -> Results:
+    """Run the experiment that the TOML file `config` describes, and write its report in `output`.
+
+    Finished steps are kept in that folder, so calling this again does only what is new.
+    """
+    planned, folder = read_experiment(config), Path(output)
+    data = planned.data
+    files = (each for value in vars(data).values() for each in _paths_in(value))
+    for path in files:
+        require_files(path)
+        if path.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{path} is inside {folder}; the experiment needs a folder of its own")
+    inis = {}
+    for name, variant in planned.systems.items():
+        if variant.method == "syntax" and not (data.parses or data.parser):
+            log.warning("Skipping %s: [data] names neither parses nor a parser", name)
+            continue
+        try:
+            for feature in check_config(ini := _ini_of(variant)).features:
+                if feature.kind in ("semantic", "two-pass"):
+                    feature.semantic_options().require_fitting(kind_for(variant.method))
+        except InputError as error:
+            raise InputError(f"{name_of(config)}: the system {name!r}: {error}") from None
+        inis[name] = ini
+    dev = _HeldOut.read(data.dev_source, data.dev_references)
+    test = _HeldOut.read(data.test_source, data.test_references)
+
+    with layout.claimed(folder, "experiment"):
+        runner = _Runner(planned, StepCache(folder / layout.WORK), dev, test, threads)
+        outcomes = {name: runner.outcome(name, ini) for name, ini in inis.items()}
+        results = summarize(outcomes, planned, test.references)
+        write_report(results, outcomes, folder)
+    return results
+
+
+def _paths_in(value: object) -> list[Path]:
+    return [
+        each for each in (value if isinstance(value, tuple) else [value]) if isinstance(each, Path)
+    ]
+
+
+def _ini_of(variant: Variant) -> Ini:
+    ini = initial_ini(1)
+    for number, line in enumerate(variant.features):
+        files = f" path={layout.VECTORS}" if line.startswith(VECTOR_TYPES) else ""
+        files += f" parses={PARSES}" if files and variant.method == "syntax" else ""
+        ini = ini.with_line("feature", f"{line} name=Added{number}{files}")
+    return with_new_features_at_zero(ini)
+
+
+class _Runner:
+    def __init__(
+        self,
+        planned: Experiment,
+        steps: StepCache,
+        dev: _HeldOut,
+        test: _HeldOut,
+        threads: int | None,
+    ) -> None:
+        self._planned, self._steps, self._threads = planned, steps, threads
+        self._dev, self._test = dev, test
+        self._resources = Resources(planned, steps, threads)
+        self._starts: list[dict[str, Any]] = []
+
+    def outcome(self, name: str, ini: Ini) -> Outcome:
+        log.info("System: %s", name)
+        settings, variant = self._planned.settings, self._planned.systems[name]
+        files = self._resources.files_of(variant)
+        fresh = partial(Decoder, over_cache(ini, files, self._steps), threads=self._threads)
+        fixed = {"Added0": [TRAINED_SCORES.index(score) for score in variant.without]}
+        identity = [[line.text for line in ini.lines], files]
+        system = _System(cache(fresh), identity, fixed if variant.without else {})
+        runs = [
+            TuneSettings(settings.optimizer, seed=settings.seed + run)
+            for run in range(settings.runs)
+        ]
+        if name == BASELINE:
+            self._starts = [self._tuned(system, {}, run)["weights"] for run in runs]
+        tuned = [
+            self._tuned(system, start, replace(run, refine=True))
+            for start, run in zip(self._starts, runs, strict=True)
+        ]
+        weights = [each["weights"] for each in tuned]
+        tested = self._tested(replace(system, load=fresh), weights)
+        dev_bleu = [each["bleu"] for each in tuned]
+        return Outcome(weights, dev_bleu, tested["translations"], tested["milliseconds"])
+
+    def _tuned(
+        self, system: _System, start: Mapping[str, Sequence[float]], settings: TuneSettings
+    ) -> dict[str, Any]:
+        dev = self._dev
+
+        def find() -> dict[str, object]:
+            result = tune(
+                system.load().with_weights(start),
+                dev.sources,
+                dev.references,
+                settings=settings,
+                fixed=system.fixed,
+                threads=self._threads,
+                origin=dev.name,
+            )
+            return {"weights": result.weights, "bleu": result.bleu}
+
+        texts = [digest_of_lines(lines) for lines in (dev.sources, *dev.references)]
+        depends_on = [system.identity, system.fixed, start, settings, texts]
+        return cached_facts(self._steps, "tune", depends_on, find)
+
+    def _tested(self, system: _System, runs: list[dict[str, list[float]]]) -> dict[str, Any]:
+        """Only the first run is timed: the others find the rules already read."""
+        test, pop_limit = self._test, self._planned.settings.pop_limit
+
+        def find() -> dict[str, object]:
+            decoder = system.load().with_search(
+                pop_limit=pop_limit, rule_memory_mb=REPEATED_INPUT_MEMORY_MB
+            )
+            translations, clock = [], [time.process_time()]
+            for weights in runs:
+                lists = decoder.with_weights(weights).nbest_batch(
+                    test.sources, 1, derivations=False, threads=self._threads, origin=test.name
+                )
+                translations.append([best.texts[0] for best in lists])
+                clock.append(time.process_time())
+            milliseconds = 1000 * (clock[1] - clock[0]) / len(test.sources)
+            return {"translations": translations, "milliseconds": milliseconds}
+
+        depends_on = [system.identity, runs, pop_limit, digest_of_lines(test.sources)]
+        return cached_facts(self._steps, "test", depends_on, find)

@@ -1,0 +1,80 @@
+"""The cached steps that `train` and `experiment` have in common."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from moses_ff.corpus.align import align
+from moses_ff.corpus.aligned import read_aligned_corpus
+from moses_ff.decoding.ini import FILE_KEYS, Ini
+from moses_ff.files import StrPath
+from moses_ff.lm import estimate_lm, kenlm
+from moses_ff.pipeline.layout import VECTORS
+from moses_ff.pipeline.steps import Artifact, StepCache
+from moses_ff.vectors.decorate import train_model
+
+Files = dict[str, Artifact]  # by the names that a moses.ini has for them
+
+
+def own_language_model(cache: StepCache, step: str, path: StrPath) -> Artifact:
+    """A binary copy of the user's language model, so that the system can be moved."""
+
+    def make(folder: Path) -> None:
+        kenlm.write_binary(path, folder / "lm.bin")
+
+    return cache.run(step, Artifact.of(path), make)["lm.bin"]
+
+
+def language_model(cache: StepCache, step: str, text: Artifact, order: int) -> Artifact:
+    def make(folder: Path) -> None:
+        estimate_lm([text.path], folder / "lm.bin", order=order)
+
+    return cache.run(step, [text, order], make)["lm.bin"]
+
+
+def alignment_of(
+    cache: StepCache, source: Artifact, target: Artifact, heuristic: str, threads: int | None
+) -> Artifact:
+    def make(folder: Path) -> None:
+        align(source.path, target.path, folder / "links", heuristic=heuristic, threads=threads)
+
+    return cache.run("align", [source, target, heuristic], make)["links"]
+
+
+def vector_model(
+    cache: StepCache, aligned: Sequence[Artifact], method: str, seed: int, threads: int | None
+) -> Artifact:
+    """`aligned` is the source, the target and their links."""
+    method = "mean" if method == "median" else method  # the two share a model
+
+    def make(folder: Path) -> None:
+        corpus = read_aligned_corpus(*(each.path for each in aligned))
+        train_model(corpus, folder / VECTORS, method, seed, threads)
+
+    return cache.run(f"vectors-{method}", [aligned, seed], make)[VECTORS]
+
+
+def over_cache(ini: Ini, files: Mapping[str, Artifact], cache: StepCache) -> Ini:
+    """`ini` with the cache's own copies of its files."""
+    # Relative to the cache, whose own path may have characters that moses.ini cannot hold.
+    moved = replace(ini, folder=cache.folder, tries_working_directory=False)
+    for feature in ini.features():
+        names = {key: feature.settings[key] for key in FILE_KEYS if key in feature.settings}
+        paths = {
+            key: str(files[name].path.relative_to(cache.folder)) for key, name in names.items()
+        }
+        moved = moved.with_feature(feature.name, paths) if paths else moved
+    return moved
+
+
+def cached_facts(
+    cache: StepCache, step: str, depends_on: object, find: Callable[[], Mapping[str, object]]
+) -> dict[str, Any]:
+    """A step whose result is JSON."""
+
+    def make(folder: Path) -> None:
+        (folder / "result.json").write_text(json.dumps(find()))
+
+    return dict(json.loads(cache.run(step, depends_on, make)["result.json"].path.read_text()))

@@ -1,0 +1,112 @@
+"""Learns to guess a translation's vector from its source phrase's, linearly and not."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from moses_ff import _engine
+from moses_ff.corpus.aligned import AlignedCorpus
+from moses_ff.grammar.limits import Limits
+from moses_ff.vectors.adam import Adam
+from moses_ff.vectors.layers import Weights, affine, initial_matrix
+from moses_ff.vectors.model import VectorModel
+from moses_ff.vectors.words import Floats
+
+WIDTH = 300
+
+_MOST_SENTENCES = 50_000
+_MOST_PAIRS = 100_000
+_HELD_OUT_SHARE = 0.1  # to stop on, and as much again to report on
+_L2 = 0.001
+_RATE = 0.001
+_BATCH_SIZE = 256
+_MAX_EPOCHS = 30
+_LEAST_GAIN = 0.001
+
+
+@dataclass(frozen=True)
+class Projections:
+    weights: Weights
+    errors: dict[str, float]  # mean squared, on held-out pairs; "mean" is that of the mean vector
+
+
+def train_projections(corpus: AlignedCorpus, model: VectorModel, seed: int) -> Projections:
+    random = np.random.default_rng(seed)
+    phrases = _phrase_pairs(corpus.sample(_MOST_SENTENCES, random), random)
+    sources = model.encode(source for source, _ in phrases)
+    targets = model.encode((target for _, target in phrases), "target")
+    held = int(len(phrases) * _HELD_OUT_SHARE)
+    train = slice(2 * held, None)
+    dev, test = (slice(held), slice(held, 2 * held)) if held else (train, train)
+
+    linear = _fit_linear(sources[train], targets[train])
+    nonlinear = _fit_nonlinear(sources[train], targets[train], sources[dev], targets[dev], random)
+    guesses = {
+        "mean": targets[train].mean(axis=0),
+        "linear": sources[test] @ linear[1:] + linear[0],
+        "nonlinear": _forward(nonlinear, sources[test], targets[test])[0],
+    }
+    errors = {name: _error(guess, targets[test]) for name, guess in guesses.items()}
+    return Projections({"linear": linear, **nonlinear}, errors)
+
+
+def _phrase_pairs(corpus: AlignedCorpus, random: np.random.Generator) -> list[tuple[str, str]]:
+    """Distinct ones, in a random order."""
+    occurrences = _engine.Occurrences(corpus.to_engine(), Limits().to_engine())
+    sources, targets = corpus.sentences()
+    chosen = random.permutation(occurrences.pair_count)[:_MOST_PAIRS].tolist()
+    return list(
+        dict.fromkeys(
+            (" ".join(sources[row][f_begin:f_end]), " ".join(targets[row][e_begin:e_end]))
+            for row, f_begin, f_end, e_begin, e_end in map(occurrences.pair, chosen)
+        )
+    )
+
+
+def _error(guesses: Floats, targets: Floats) -> float:
+    return float(((guesses - targets) ** 2).sum(axis=1).mean())
+
+
+def _fit_linear(sources: Floats, targets: Floats) -> Floats:
+    """The exact minimum of the mean error plus the L2 term."""
+    inputs = np.column_stack([np.ones(len(sources)), sources])
+    ridge = _L2 / 2 * len(inputs) * np.eye(inputs.shape[1])
+    return np.linalg.solve(inputs.T @ inputs + ridge, inputs.T @ targets)
+
+
+def _forward(weights: Weights, sources: Floats, targets: Floats) -> tuple[Floats, Weights]:
+    """The guesses, and the gradients of their mean error."""
+    gradients: Weights = {}
+    inner, back_to_sources = affine("hidden", sources, weights, gradients)
+    hidden = np.tanh(inner)
+    outer, back_to_hidden = affine("output", hidden, weights, gradients)
+    guesses = np.tanh(outer)
+    deltas = 2 / len(sources) * (guesses - targets) * (1 - guesses * guesses)
+    back_to_sources(back_to_hidden(deltas) * (1 - hidden * hidden))
+    return guesses, gradients
+
+
+def _fit_nonlinear(
+    sources: Floats,
+    targets: Floats,
+    dev_sources: Floats,
+    dev_targets: Floats,
+    random: np.random.Generator,
+) -> Weights:
+    dimension = sources.shape[1]
+    weights = {
+        "hidden": initial_matrix(dimension, WIDTH, random),
+        "output": initial_matrix(WIDTH, dimension, random),
+    }
+    optimiser = Adam(list(weights.values()), _RATE)
+    best, best_error = weights, np.inf
+    for _ in range(_MAX_EPOCHS):
+        for first in range(0, len(sources), _BATCH_SIZE):
+            batch = slice(first, first + _BATCH_SIZE)
+            gradients = _forward(weights, sources[batch], targets[batch])[1]
+            optimiser.step([gradients[name] + _L2 * weights[name] for name in weights])
+        error = _error(_forward(weights, dev_sources, dev_targets)[0], dev_targets)
+        if error > best_error * (1 - _LEAST_GAIN):
+            break
+        best, best_error = {name: matrix.copy() for name, matrix in weights.items()}, error
+    return best

@@ -1,0 +1,1 @@
+"""Vectors that are trained to predict how the words and spans of a sentence are translated."""

@@ -1,0 +1,80 @@
+// Gives vectors to the phrases of a corpus that fill gaps.
+#pragma once
+
+#include "../grammar/occurrences.h"
+#include "../semantic/parses.h"
+#include "../semantic/span_encoder.h"
+#include "../semantic/vector_model.h"
+
+namespace moses_ff {
+
+class FillerEncoder {
+ public:
+  // Writes a phrase pair's vectors, side after side, with no value outside [-1, 1]. It is for one
+  // thread, and quickest when the pairs of a sentence come together.
+  using Encode = std::function<void(const PhrasePair&, float*)>;
+
+  FillerEncoder(const ModelFile& file, size_t dimension, size_t sides)
+      : model_id(file.id()), dimension(dimension), sides(sides) {}
+  virtual ~FillerEncoder() = default;
+
+  virtual Encode over(const Corpus& corpus) const = 0;
+
+  const std::string model_id;
+  const size_t dimension, sides;
+};
+
+class PhraseFillers : public FillerEncoder {
+ public:
+  explicit PhraseFillers(const ModelFile& file)
+      : FillerEncoder(file, file.width("dimension"), kSides), model_(file) {}
+
+  Encode over(const Corpus& corpus) const override {
+    const auto source = std::make_shared<SpanEncoder>(model_.language(kSource).autoencoder);
+    const auto target = std::make_shared<SpanEncoder>(model_.language(kTarget).autoencoder);
+    return [=, &corpus, sentence = int64_t{-1}](const PhrasePair& pair, float* vectors) mutable {
+      if (std::exchange(sentence, pair.sentence) != pair.sentence) {
+        read(corpus, corpus.source.sentence(sentence), kSource, *source);
+        read(corpus, corpus.target.sentence(sentence), kTarget, *target);
+      }
+      vectors = std::copy_n(source->encode(pair.source_begin, pair.source_end), dimension, vectors);
+      std::copy_n(target->encode(pair.target_begin, pair.target_end), dimension, vectors);
+    };
+  }
+
+ private:
+  void read(const Corpus& corpus, Slice<Symbol> words, Side side, SpanEncoder& spans) const {
+    spans.clear();
+    for (Symbol word : words) {
+      model_.language(side).words.embed(corpus.words[word - kFirstWord], spans.add_word());
+    }
+  }
+
+  VectorModel model_;
+};
+
+class HeadTagFillers : public FillerEncoder {
+ public:
+  HeadTagFillers(const ModelFile& file, const std::string& name, Bytes parses)
+      : FillerEncoder(file, kTagCount, 1), parses_(name, parses) {}
+
+  Encode over(const Corpus& corpus) const override {
+    return [this, &corpus, sentence = int64_t{-1}, parse = static_cast<const Parse*>(nullptr)](
+               const PhrasePair& pair, float* shares) mutable {
+      if (std::exchange(sentence, pair.sentence) != pair.sentence) {
+        std::vector<std::string> words;
+        for (Symbol word : corpus.source.sentence(sentence)) {
+          words.push_back(corpus.words[word - kFirstWord]);
+        }
+        parse = &parses_.of(joined_words(words.begin(), words.end()));
+      }
+      std::fill_n(shares, kTagCount, 0.0f);
+      head_tags(*parse, pair.source_begin, pair.source_end, shares);
+    };
+  }
+
+ private:
+  Parses parses_;
+};
+
+}  // namespace moses_ff

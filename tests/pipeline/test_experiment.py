@@ -1,0 +1,116 @@
+import json
+import logging
+
+import pytest
+import sacrebleu
+from support import ROOT, refusal, run
+from systems import SENTENCES, TOKENIZED, first_pairs, write_random_parses
+
+from moses_ff import InputError, experiment
+from moses_ff.files import read_lines, write_lines
+from moses_ff.pipeline.experiment.config import read_experiment
+
+ODD_NAME = "a|b <i>$x^$</i>"
+
+
+def write_config(folder, top="", more=""):
+    source, target, alignment = first_pairs(folder, 100)
+    for name in "dev.de", "dev.en":
+        write_lines(folder / name, list(read_lines(TOKENIZED / name))[:15])
+    write_random_parses(
+        folder / "parses", [*read_lines(source), *read_lines(folder / "dev.de"), *SENTENCES]
+    )
+    (folder / "config.toml").write_text(f"""{top}
+        [data]
+        source = "{source.name}"
+        target = "{target.name}"
+        alignment = "{alignment.name}"
+        parses = "parses"
+        dev_source = "dev.de"
+        dev_references = "dev.en"
+        test_source = "{TOKENIZED / "test.de"}"
+        test_references = ["{TOKENIZED / "test.en"}"]
+        {more}""")
+    return folder / "config.toml"
+
+
+def steps_started(caplog):
+    started = [text[1 : text.index("]")] for text in caplog.messages if text.endswith("] started")]
+    caplog.clear()
+    return started
+
+
+def test_all_presets_run_and_share_their_work(tmp_path, caplog):
+    caplog.set_level(logging.INFO, "moses_ff")
+    presets, settings = 'presets = ["published", "trained", "ablations"]', "[settings]\nruns = 2\n"
+    config, folder = write_config(tmp_path, presets, settings), tmp_path / "my résults"
+    results = experiment(config, folder)
+    assert list(results.systems) == list(read_experiment(config).systems)
+    started = steps_started(caplog)
+    assert started.count("tune") == 2 * (1 + len(results.systems))
+    for step in "extract", "vectors-mean", "vectors-trained", "decorate-median":
+        assert started.count(step) == 1
+
+    references = [list(read_lines(TOKENIZED / "test.en"))]
+    stored = json.loads((folder / "results.json").read_text())["systems"]
+    for name, runs in json.loads((folder / "translations.json").read_text()).items():
+        scores = [
+            sacrebleu.corpus_bleu(r, references, tokenize="none", force=True).score for r in runs
+        ]
+        assert stored[name]["runs"] == pytest.approx(scores)
+        assert stored[name]["gain"] == pytest.approx(sum(scores) / 2 - stored["Baseline"]["bleu"])
+        assert stored[name]["spread"] == pytest.approx(abs(scores[0] - scores[1]) / 2**0.5)
+    assert {run["Added0"][0] for run in stored["Without words"]["weights"]} == {0}
+    assert (folder / "results.png").read_bytes().startswith(b"\x89PNG")
+
+    assert experiment(config, folder) == results
+    assert steps_started(caplog) == []
+    own = f'[systems."{ODD_NAME}"]\nmethod = "median"\nfeatures = "SemanticNonterminal side=target"'
+    write_config(tmp_path, "", settings + own)
+    shown = run("moses-ff", "experiment", config, "-o", folder)
+    assert shown.stderr.count("] started") == 3
+    assert shown.stdout == (folder / "results.md").read_text()
+    assert r"| a\|b \<i\>\$x^\$\</i\> |" in shown.stdout
+
+
+def test_the_shipped_configuration_names_files_that_exist():
+    planned = read_experiment(ROOT / "sample/experiment.toml")
+    assert planned.data.source.is_file()
+    assert planned.data.test_references[0].is_file()
+    assert sum(bool(variant.published) for variant in planned.systems.values()) == 12
+
+
+@pytest.mark.parametrize(
+    ("top", "more", "message"),
+    [
+        ("presets = [", "", r"config.toml: .*line"),
+        ('presets = "all"', "", "no preset is called 'all'"),
+        ('skip = "Syn-Mis"', "", "cannot skip"),
+        ("", 'lm = "absent"', "absent: no such file"),
+        ("", "size = 3", r"\[data\]: no key is called size"),
+        ("", '[settings]\nruns = "3"', "runs must be a whole number"),
+        ("", "[settings]\nruns = 0", "runs must be at least 1"),
+        ("", '[systems.a]\nmethod = "mean"', "go together"),
+        ("", '[systems.a]\nfeatures = "KENLM path=x"', "the features are"),
+        ("", '[systems.Baseline]\nfeatures = "SubstitutionCount"', "choose another name"),
+        ("", '[systems.a]\nmethod = "mean"\nfeatures = "SemanticTwoPass x=1"', "'a': .*key x="),
+        (
+            "",
+            '[systems.a]\nmethod = "mean"\nfeatures = "SemanticNonterminal side=left"',
+            "side=left",
+        ),
+        ("", '[systems.a]\nmethod = "trained"\nfeatures = "SemanticNonterminal"', "similarity=dot"),
+    ],
+)
+def test_faults_show_before_any_work(tmp_path, top, more, message):
+    with pytest.raises(InputError, match=message):
+        experiment(write_config(tmp_path, top, more), tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_other_files_are_left_alone(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/results.md").write_text("mine")
+    assert "holds other files" in refusal(
+        "moses-ff", "experiment", write_config(tmp_path), "-o", tmp_path / "out"
+    )

@@ -1,0 +1,106 @@
+"""The trained method's scores, slowly, from a model's file and docs/trained-vectors.md."""
+
+import struct
+from itertools import combinations
+
+import numpy as np
+
+from moses_ff.vectors.model import open_model
+
+
+class TrainedModel:
+    def __init__(self, path):
+        self.file = open_model(path)
+        rows = self.matrix("spellings/vectors", self.number("embedding"))
+        self.spellings = dict(zip(self.lines("spellings"), rows, strict=True))
+        self.ids = {word: i for i, word in enumerate(self.lines("words"))}
+        pairs = np.frombuffer(self.file.section("pairs"), "<u4").reshape(-1, 2).tolist()
+        self.pairs = {tuple(pair): i for i, pair in enumerate(pairs)}
+        self.targets = self.matrix("targets", self.number("dimension"))
+        self.pair_vectors = self.matrix("pairs/vectors", self.number("dimension"))
+        self.neighbours = np.split(self.matrix("neighbours", self.number("gap_dimension")), 2)
+
+    def number(self, name):
+        return struct.unpack("<I", self.file.section(name))[0]
+
+    def lines(self, name):
+        return self.file.section(name).decode().split("\n")[:-1]
+
+    def matrix(self, name, columns):
+        return np.frombuffer(self.file.section(name), "<f4").reshape(-1, columns).astype(float)
+
+    def layer(self, name, inputs):
+        weights = np.frombuffer(self.file.section(name), "<f4").reshape(1 + len(inputs), -1)
+        return np.append(1, inputs) @ weights
+
+    def embedded(self, word):
+        parts = [f"{word[:n]} " for n in (1, 2, 4) if n < len(word)]
+        parts += [f" {word[-n:]}" for n in (1, 2, 3, 5) if n < len(word)]
+        nothing = np.zeros(self.number("embedding"))
+        return sum(self.spellings.get(part, nothing) for part in [word, *parts])
+
+    def lstm(self, number, inputs):
+        state = cell = np.zeros(self.number("width"))
+        for each in inputs:
+            gates = np.split(self.layer(f"lstm{number}", np.append(each, state)), 4)
+            opens, keeps, _, shows = (1 / (1 + np.exp(-2 * gate)) for gate in gates)
+            cell = keeps * cell + opens * np.tanh(gates[2])
+            state = shows * np.tanh(cell)
+            yield state
+
+    def states(self, sentence):
+        rows = list(map(self.embedded, ["<s>", *sentence.split(), "</s>"]))
+        for layer in range(self.number("layers")):
+            backward = list(self.lstm(2 * layer + 1, rows[::-1]))[::-1]
+            rows = np.hstack([list(self.lstm(2 * layer, rows)), backward])
+        return rows
+
+    def span(self, states, first, last):
+        size = self.number("span_width")
+        ends = self.layer("ends", states[first])[:size] + self.layer("ends", states[last])[size:]
+        return np.maximum(ends + self.matrix("widths", size)[min(last - first, 19)], 0)
+
+    def pair_vector(self, source, target):
+        number = self.pairs.get((self.ids.get(source), self.ids.get(target)))
+        if number is None:
+            return 0 * self.targets[0]
+        own = self.pair_vectors[number] if number < len(self.pair_vectors) else 0
+        return self.targets[self.ids[target]] + own
+
+    def scores(self, states, node):
+        """Words, gaps and order, of one rule in a derivation."""
+        words = gaps = order = 0
+        if node.label == "S" or node.table < 0:
+            return words, gaps, order
+        covered, places, at = [], [], node.span[0]
+        children = iter(node.children)
+        for i, symbol in enumerate(node.source):
+            linked = [j for k, j in node.links if k == i]
+            if symbol == "[X][X]":
+                end = next(children).span[1]
+                filler = self.layer("filler", self.span(states, at, end - 1))
+                for table, j in zip(self.neighbours, (linked[0] - 1, linked[0] + 1), strict=True):
+                    if 0 <= j < len(node.target) and node.target[j] != "[X][X]":
+                        gaps += filler @ table[min(self.ids[node.target[j]], len(table) - 1)]
+            else:
+                end = at + 1
+                for target in translations_of(node, i):
+                    words += self.layer("word", states[at]) @ self.pair_vector(symbol, target)
+            covered.append(range(at, end))
+            places.append((min(linked) + max(linked)) if linked else np.nan)
+            at = end
+        for a, b in combinations(range(len(places)), 2):
+            for first in covered[a] if places[a] > places[b] else ():
+                for last in (last for last in covered[b] if last - first < 20):
+                    order += self.layer("swap", self.span(states, first, last))[0] / (last - first)
+        return words, gaps, order
+
+
+def translations_of(node, position):
+    """A target word without links goes with the first source of the next one that has any."""
+    own = [node.target[j] for i, j in node.links if i == position]
+    for j, word in enumerate(node.target):
+        later = sorted((k, i) for i, k in node.links if k >= j)
+        if later and later[0][0] > j and later[0][1] == position:
+            own.append(word)
+    return own or [""]

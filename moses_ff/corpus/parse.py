@@ -21,7 +21,7 @@ def parse(texts: Sequence[StrPath], output: StrPath, *, model: str) -> None:
     """
     require_files(*texts)
     require_output(output, texts)
-    pipeline = _load(model)
+    pipeline = load_pipeline(model)
     from spacy.tokens import Doc
 
     sentences, again = tee(_distinct(chain.from_iterable(map(read_sentences, texts))))
@@ -40,7 +40,7 @@ def parse(texts: Sequence[StrPath], output: StrPath, *, model: str) -> None:
         write_lines(output, lines())
 
 
-def _load(model: str) -> Any:
+def load_pipeline(model: str) -> Any:
     try:
         import spacy
     except ImportError:

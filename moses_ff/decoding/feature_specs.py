@@ -71,6 +71,10 @@ class FeatureSpec:
             self.instance is not None and self.instance.has_state
         )
 
+    @property
+    def reads_vectors(self) -> bool:
+        return self.kind in ("semantic", "two-pass")
+
     def semantic_options(self) -> _engine.SemanticOptions:
         settings = {**self.settings, "path": str(self.path)}
         encoded = {key: os.fsencode(value) for key, value in settings.items()}

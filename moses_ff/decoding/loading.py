@@ -55,7 +55,7 @@ def _load_feature(feature: FeatureSpec, config: Config) -> _engine.Feature:
         if feature.kind == "table":
             index = [table.feature.name for table in config.tables].index(feature.name)
             return _engine.table_scores(index, feature.size)
-        if feature.kind in ("semantic", "two-pass"):
+        if feature.reads_vectors:
             require_files(*(feature.settings[key] for key in INPUT_KEYS if key in feature.settings))
             return feature.semantic_options().load(read_text)
         if feature.kind == "lm":

@@ -11,7 +11,7 @@ def explain(system: System, sentence: str) -> Explanation:
     """The rules behind the translation, with what the semantic feature made of each."""
     decoder, encoded = system.decoder, system.source_text.encode(sentence)
     tokens = checked_tokens(encoded)
-    semantic = [feature for feature in decoder.features if feature.kind in ("semantic", "two-pass")]
+    semantic = [feature for feature in decoder.features if feature.reads_vectors]
     weights = [weight for feature in semantic for weight in decoder.weights[feature.name]]
     has_phrases = semantic and "mean" in methods_of(open_model(semantic[0].path))
     model = VectorModel(semantic[0].path) if has_phrases else None

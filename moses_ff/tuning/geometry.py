@@ -15,7 +15,7 @@ class Geometry:
     def __init__(self, pool: Pool, space: WeightSpace) -> None:
         width = len(space.start)
         covariance = np.reshape(pool.covariance(), (width, width))
-        spreads = np.sqrt(covariance.diagonal().clip(0))
+        self.spreads = spreads = np.sqrt(covariance.diagonal().clip(0))
         free = space.tuneable & (spreads > _LEAST_SPREAD)
         self._covariance = covariance * np.outer(free, free)
         self.axes: Vector = np.eye(width)[free] / spreads[free, None]

@@ -9,6 +9,7 @@ from moses_ff.tuning.space import Vector, WeightSpace
 
 _RESTARTS = 5
 _RADIUS = 0.6  # the pool says little of weights that differ by more than this share in all
+_SMALL_SPREAD = 0.1  # a feature that varies less may need any weight
 _STEPS = np.geomspace(1e-3, 1, 40)
 _MAX_SWEEPS = 10
 _LEAST_SWEEP_GAIN = 0.02  # BLEU
@@ -30,19 +31,20 @@ def optimize(
     if not len(geometry.axes):
         return start
     radius = _RADIUS * reach * (np.abs(start[space.tuneable]).sum() or np.inf)
+    bounded = geometry.spreads >= _SMALL_SPREAD
 
     def climb(numbered: tuple[int, np.random.Generator]) -> tuple[float, Vector]:
         restart, random = numbered
         distance = restart / _RESTARTS * reach * geometry.size(start)
         jump = distance * geometry.random_direction(random)
-        weights = start + jump * _steps_within(radius, np.zeros_like(start), jump)[1]
+        weights = start + jump * _steps_within(radius, 0 * jump, jump * bounded)[1]
         bleu = pool.bleu(weights)
         for _ in range(_MAX_SWEEPS):
             before = bleu
             oblique = [geometry.random_direction(random) for _ in geometry.axes]
             for direction in [*random.permutation(geometry.axes), *oblique]:
                 move = direction * reach * geometry.size(weights)
-                least, most = _steps_within(radius, weights - start, move)
+                least, most = _steps_within(radius, (weights - start) * bounded, move * bounded)
                 middle, half = weights + move * (most + least) / 2, move * (most - least) / 2
                 step, reached = pool.best_step(middle, half)
                 if reached > bleu:

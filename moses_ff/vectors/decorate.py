@@ -66,7 +66,8 @@ def decorate(
     if not Path(vectors).exists():
         require_model_output(vectors, inputs)
         train_model(corpus, vectors, method, seed, threads)
-    model = open_model(vectors)
+    model, coded = open_model(vectors), corpus.to_engine()
+    del corpus
 
     def write(decoration: _engine.Decoration, *, may_retry: bool = False) -> Coverage:
         surveys: list[_engine.Survey] = []
@@ -88,10 +89,8 @@ def decorate(
         return Coverage.of(surveys)
 
     if method == "trained":
-        return write(_engine.TrainedDecoration(model, shuffle or not is_packed(output)))
+        return write(_engine.TrainedDecoration(model, coded, shuffle or not is_packed(output)))
 
-    coded = corpus.to_engine()
-    del corpus
     fillers = (
         _engine.head_tag_fillers(model, os.fsencode(name_of(parses)), read_text(parses))
         if parses

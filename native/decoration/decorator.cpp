@@ -19,8 +19,9 @@ class Lookup {
 
   void run() {
     if (batch_) results_ = batch_->finish();
-    for (size_t i = 0; i < results_.size(); ++i)
+    for (size_t i = 0; i < results_.size(); ++i) {
       survey_.found_rules += counts_[i] && results_[i].is_found;
+    }
   }
 
   Bytes next() { return batch_ ? results_[next_++].vectors : Bytes(); }

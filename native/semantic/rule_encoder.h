@@ -49,8 +49,8 @@ class RuleEncoder {
            symbols;
   }
 
-  // `symbols` has the symbol among words() of each word in the rule's own vocabulary. Glue rules
-  // get no bytes.
+  // `symbols` has the symbol among words() of each word in the rule's own vocabulary, or a later
+  // one for a word that the model lacks. Glue rules get no bytes.
   void encode(const Rule& rule, const std::vector<Symbol>& symbols, std::string& bytes) const {
     bytes.resize(rule.label == kLabelX ? encoded_size(rule.source.size(), rule.gaps()) : 0);
     if (bytes.empty()) return;
@@ -90,15 +90,12 @@ class RuleEncoder {
     }
   }
 
-  // Whether the rule has links, and the corpus had each of them.
-  bool knows(const Rule& rule, const std::vector<Symbol>& symbols) const {
-    for (const Link& link : rule.links) {
-      const Symbol source = symbols[rule.source[link.source] - kFirstWord];
-      const Symbol target = symbols[rule.target[link.target] - kFirstWord];
-      if (!pairs_.find(pair_key(source - kFirstWord, target - kFirstWord))) return false;
-    }
-    return !rule.links.empty();
+  // Of two numbers among words().
+  static uint64_t pair_key(uint32_t source, uint32_t target) {
+    return finish_hash(mix(kHashSeed, uint64_t(source) << 32 | target));
   }
+
+  bool has_pair(uint64_t key) const { return pairs_.find(key); }
 
  private:
   enum { kNowhere = kMaxSymbols };
@@ -120,10 +117,6 @@ class RuleEncoder {
     int first[kMaxSymbols], last[kMaxSymbols];  // of each source symbol's translation
     int first_source[kMaxSymbols];              // of each target symbol
   };
-
-  static uint64_t pair_key(uint32_t source, uint32_t target) {
-    return finish_hash(mix(kHashSeed, uint64_t(source) << 32 | target));
-  }
 
   // A pair that training never met adds nothing: no rival was ever weighed against it.
   void add_translation(uint32_t source, uint32_t target, float* sum) const {

@@ -28,7 +28,8 @@ void bind_decoration(py::module_& module) {
       .def("collect", &FillerIndex::collect, WithoutGil())
       .def("sort", &FillerIndex::sort, WithoutGil());
 
-  Kind<TrainedDecoration>(module, "TrainedDecoration").def(py::init<const ModelFile&, bool>());
+  Kind<TrainedDecoration>(module, "TrainedDecoration")
+      .def(py::init<const ModelFile&, const Corpus&, bool>(), WithoutGil());
 
   Kind<ShuffledDecoration>(module, "ShuffledDecoration")
       .def(py::init<std::shared_ptr<Decoration>, uint64_t>())

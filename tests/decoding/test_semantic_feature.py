@@ -65,7 +65,7 @@ def test_values_follow_the_formulas(variants, name):
 def test_fillers_outside_the_first_pass_get_the_worst_value(variants, tmp_path):
     write_lines(tmp_path / "phrases", SENTENCES)
     ini = variants.ini("two-pass", f"phrases={tmp_path / 'phrases'}")
-    decoder = Decoder(ini).with_weights({"Sem0": [-0.1]})
+    decoder = Decoder(ini).with_weights({"Sem0": [-0.1], "TM1": [-1]})
     nodes = [node for s in SENTENCES for node in decoder.translate(s).derivation.walk()]
     gapped = [node for node in nodes if node.label == "X" and node.children]
     assert len(gapped) > 10

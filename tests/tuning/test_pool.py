@@ -81,7 +81,9 @@ def test_a_useful_new_feature_gets_weight(optimizer, unit):
         lists.append((texts, np.column_stack([random.normal(size=9), unit * right, np.ones(9)])))
     pool = filled_pool([[" ".join(words)]] * len(lists), lists)
     space = WeightSpace({}, np.array([1.0, 0, 0]), np.ones(3, bool), np.zeros(3), scalable=True)
-    tuned = optimizer.optimize(pool, space, space.start, random, 1)
+    tuned = space.start
+    for _ in range(3):  # MERT moves only so far at a time
+        tuned = space.normalized(optimizer.optimize(pool, space, tuned, random, 1))
     assert pool.bleu(space.start) < 60
     assert pool.bleu(tuned) == pytest.approx(100)
     assert tuned[2] == 0  # the constant feature says nothing

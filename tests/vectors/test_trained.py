@@ -166,10 +166,11 @@ def test_the_model_depends_on_the_seed_and_not_on_the_threads(tmp_path):
     assert settings_of(open_model(tmp_path / "c"))["seed"] == 2
 
 
-def test_a_large_corpus_is_sampled(tmp_path):
+def test_a_large_corpus_is_sampled(sample, tmp_path):
     train_vectors(*CORPUS, tmp_path / "model", settings=replace(TINY, max_words=300))
     known = TrainedModel(tmp_path / "model").ids
     assert 50 < len(known) < len(read_aligned_corpus(*CORPUS).vocabulary) / 2
+    assert decorate(sample.table, *CORPUS, tmp_path / "model", tmp_path / "out.pack").share > 0.7
 
 
 @pytest.mark.parametrize("words", [1, 3, 150])
@@ -180,7 +181,7 @@ def test_the_smallest_corpora_train(tmp_path, words):
     assert np.isfinite(TrainedModel(tmp_path / "model").states("w0 new")).all()
 
 
-def test_a_table_that_the_model_cannot_know_is_refused(sample, trained, tmp_path):
+def test_a_table_of_another_corpus_is_refused(sample, trained, tmp_path):
     lines = [line.split(" ||| ") for line in read_lines(sample.table)][::20]
     swapped = [
         [e, f, scores, " ".join("-".join(link.split("-")[::-1]) for link in links.split())]
@@ -189,6 +190,8 @@ def test_a_table_that_the_model_cannot_know_is_refused(sample, trained, tmp_path
     write_lines(tmp_path / "table", map(" ||| ".join, swapped))
     with pytest.raises(InputError, match=r"only [\d,]+ of [\d,]+ rules with gaps"):
         decorate(tmp_path / "table", *CORPUS, trained.model, tmp_path / "out.pack")
+    with pytest.raises(InputError, match=r"only [\d,]+ of [\d,]+ rules with gaps"):
+        decorate(sample.table, *first_pairs(tmp_path, 20), trained.model, tmp_path / "out.pack")
     assert not (tmp_path / "out.pack").exists()
 
 

@@ -11,6 +11,9 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from moses_ff.corpus.eflomal_program import find_eflomal
+from moses_ff.corpus.parse import load_pipeline
+from moses_ff.corpus.text import checked_sentences
 from moses_ff.decoding.config import check_config
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.decorated_ini import with_new_features_at_zero
@@ -21,6 +24,7 @@ from moses_ff.files import StrPath, name_of, require_files
 from moses_ff.pipeline import layout
 from moses_ff.pipeline.experiment.config import (
     BASELINE,
+    Data,
     Experiment,
     Variant,
     read_experiment,
@@ -47,6 +51,7 @@ class _HeldOut:
     @classmethod
     def read(cls, source: Path, references: Sequence[Path]) -> "_HeldOut":
         texts = read_parallel([source, *references])
+        list(checked_sentences(texts[source], source))
         return cls(name_of(source), texts[source], [texts[path] for path in references])
 
 
@@ -64,23 +69,8 @@ def experiment(config: StrPath, output: StrPath, *, threads: int | None = None) 
     """
     planned, folder = read_experiment(config), Path(output)
     data = planned.data
-    files = (each for value in vars(data).values() for each in _paths_in(value))
-    for path in files:
-        require_files(path)
-        if path.resolve().is_relative_to(folder.resolve()):
-            raise InputError(f"{path} is inside {folder}; the experiment needs a folder of its own")
-    inis = {}
-    for name, variant in planned.systems.items():
-        if variant.method == "syntax" and not (data.parses or data.parser):
-            log.warning("Skipping %s: [data] names neither parses nor a parser", name)
-            continue
-        try:
-            for feature in check_config(ini := _ini_of(variant)).features:
-                if feature.kind in ("semantic", "two-pass"):
-                    feature.semantic_options().require_fitting(kind_for(variant.method))
-        except InputError as error:
-            raise InputError(f"{name_of(config)}: the system {name!r}: {error}") from None
-        inis[name] = ini
+    _require_data(data, folder)
+    inis = _checked_inis(planned, config)
     dev = _HeldOut.read(data.dev_source, data.dev_references)
     test = _HeldOut.read(data.test_source, data.test_references)
 
@@ -92,10 +82,33 @@ def experiment(config: StrPath, output: StrPath, *, threads: int | None = None) 
     return results
 
 
-def _paths_in(value: object) -> list[Path]:
-    return [
-        each for each in (value if isinstance(value, tuple) else [value]) if isinstance(each, Path)
-    ]
+def _require_data(data: Data, folder: Path) -> None:
+    for value in vars(data).values():
+        for path in value if isinstance(value, tuple) else [value] * isinstance(value, Path):
+            require_files(path)
+            if path.resolve().is_relative_to(folder.resolve()):
+                raise InputError(f"{path} is inside {folder}; name a new folder for the experiment")
+    if not data.alignment:
+        find_eflomal()
+    if data.parser and not data.parses:
+        load_pipeline(data.parser)
+
+
+def _checked_inis(planned: Experiment, config: StrPath) -> dict[str, Ini]:
+    """For each system that can be run."""
+    inis = {}
+    for name, variant in planned.systems.items():
+        if variant.method == "syntax" and not (planned.data.parses or planned.data.parser):
+            log.warning("Skipping %s: [data] names neither parses nor a parser", name)
+            continue
+        try:
+            inis[name] = _ini_of(variant)
+            for feature in check_config(inis[name]).features:
+                if feature.reads_vectors:
+                    feature.semantic_options().require_fitting(kind_for(variant.method))
+        except InputError as error:
+            raise InputError(f"{name_of(config)}: the system {name!r}: {error}") from None
+    return inis
 
 
 def _ini_of(variant: Variant) -> Ini:
@@ -126,9 +139,9 @@ class _Runner:
         settings, variant = self._planned.settings, self._planned.systems[name]
         files = self._resources.files_of(variant)
         fresh = partial(Decoder, over_cache(ini, files, self._steps), threads=self._threads)
-        fixed = {"Added0": [TRAINED_SCORES.index(score) for score in variant.without]}
-        identity = [[line.text for line in ini.lines], files]
-        system = _System(cache(fresh), identity, fixed if variant.without else {})
+        still = [TRAINED_SCORES.index(score) for score in variant.without]
+        fixed = {each.name: still for each in ini.features() if still and each.type in VECTOR_TYPES}
+        system = _System(cache(fresh), [[line.text for line in ini.lines], files], fixed)
         runs = [
             TuneSettings(settings.optimizer, seed=settings.seed + run)
             for run in range(settings.runs)

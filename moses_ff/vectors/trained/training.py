@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from dataclasses import asdict
 from functools import partial
 
@@ -84,7 +85,7 @@ class _Training:
         enough = min(_MOST_EPOCHS * epoch, _LEAST_STEPS * _SHARDS * _SHARD_WORDS[1])
         planned = min(max(self._settings.epochs * epoch, enough), self._settings.max_words)
         steps = self._steps(training, int(np.clip(planned / _LEAST_STEPS / _SHARDS, *_SHARD_WORDS)))
-        best, best_losses, best_check = self._weights, {"": np.inf}, 0
+        best, best_losses, best_check = deepcopy(self._weights), self._losses(held_out), 0
         done = 0
         with progress("Training vectors", "words", planned) as advance:
             for check in range(1, _CHECKS + 1):
@@ -98,8 +99,7 @@ class _Training:
                 losses = self._losses(held_out)
                 log.debug("Held-out losses: %s", losses)
                 if sum(losses.values()) < sum(best_losses.values()):
-                    best = {name: matrix.copy() for name, matrix in self._weights.items()}
-                    best_losses, best_check = losses, check
+                    best, best_losses, best_check = deepcopy(self._weights), losses, check
                 elif check - best_check == _PATIENCE:
                     break
         return best, best_losses

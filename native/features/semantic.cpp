@@ -9,7 +9,7 @@ namespace moses_ff {
 namespace {
 
 AppliedRule applied_rule(const Application& applied) {
-  return {static_cast<const float*>(applied.prepared), applied.rule.source.size(), applied.span,
+  return {static_cast<const char*>(applied.prepared), applied.rule.source.size(), applied.span,
           applied.gaps, applied.rule.gaps};
 }
 
@@ -35,8 +35,7 @@ class VectorFeature : public Feature {
   }
 
   const void* prepare(const RuleView& rule, Arena& arena) const override {
-    thread_local std::string computed;
-    thread_local std::vector<float> unpacked;
+    thread_local std::string computed, unpacked;
     Bytes vectors = rule.vectors;
     if (!vectors.size && rule.stored && !symbols_[rule.table].empty()) {
       scorer_->encoder()->encode(*rule.stored, symbols_[rule.table], computed);
@@ -44,7 +43,7 @@ class VectorFeature : public Feature {
     }
     if (!vectors.size) return nullptr;
     scorer_->unpack(vectors, rule.source.size(), rule.gaps, unpacked);
-    return arena.copy<float>(unpacked).begin();
+    return arena.copy<char>({unpacked.data(), unpacked.size()}).begin();
   }
 
  protected:

@@ -21,7 +21,7 @@ class SemanticVectorsProperty : public PhraseProperty {
 
   // Most rules never apply, so the vectors are unpacked when a thread first needs them. Each
   // feature has its own way.
-  const float* unpacked(const moses_ff::VectorReader& reader, size_t symbols, size_t gaps) const {
+  const char* unpacked(const moses_ff::VectorReader& reader, size_t symbols, size_t gaps) const {
     for (const Unpacked* known = unpacked_; known; known = known->next) {
       if (known->reader == &reader) return known->values.data();
     }
@@ -37,7 +37,7 @@ class SemanticVectorsProperty : public PhraseProperty {
  private:
   struct Unpacked {
     const moses_ff::VectorReader* reader;
-    std::vector<float> values;
+    std::string values;
     const Unpacked* next;
   };
 

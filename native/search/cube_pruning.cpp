@@ -31,6 +31,7 @@ Cell CubePruning::fill(std::vector<const Cube*>& cubes, const Context& context) 
   const SearchOptions& options = context.options;
   keep_best_cubes(cubes, options.rule_limit);
   candidates_.clear();
+  scored_rules_.clear();
   queue_.clear();
   queued_.clear();
   group_of_state_.clear();
@@ -38,8 +39,8 @@ Cell CubePruning::fill(std::vector<const Cube*>& cubes, const Context& context) 
 
   for (size_t i = 0; i < cubes.size(); ++i) {
     Edge corner{cubes[i], nullptr, 0, {}, 0};
-    const float rule_score = context.scorer.rule_score(corner);
-    candidates_.push_back({corner, rule_score, 0, finish_hash(i + 1), 0});
+    const uint32_t scored = score_rule(corner, context.scorer);
+    candidates_.push_back({corner, scored, 0, finish_hash(i + 1), 0});
     queue_newest(context.scorer);
   }
   std::array<float, kLabels> best_score;
@@ -71,7 +72,13 @@ void CubePruning::push_neighbours(uint32_t candidate, EdgeScorer& scorer) {
   if (from.rule_index + 1 < cube.rules.size()) {
     if (Candidate* next = neighbour(candidate, kRuleStep)) {
       ++next->edge.rule_index;
-      next->rule_score = scorer.rule_score(next->edge);
+      const uint32_t earlier = next->scored_rule;
+      if (!scored_rules_[earlier].next) {
+        const uint32_t scored = score_rule(next->edge, scorer);
+        scored_rules_[earlier].next = scored;
+      }
+      next->scored_rule = scored_rules_[earlier].next;
+      next->edge.rule = scored_rules_[next->scored_rule].rule;
       queue_newest(scorer);
     }
   }
@@ -92,12 +99,18 @@ CubePruning::Candidate* CubePruning::neighbour(uint32_t candidate, uint64_t step
   return &candidates_.back();
 }
 
+uint32_t CubePruning::score_rule(Edge& edge, EdgeScorer& scorer) {
+  const float score = scorer.rule_score(edge);
+  scored_rules_.push_back({edge.rule, score, 0});
+  return scored_rules_.size() - 1;
+}
+
 void CubePruning::queue_newest(EdgeScorer& scorer) {
   const size_t index = candidates_.size() - 1, state_size = scorer.state_size();
   if (states_.size() < (index + 1) * state_size) states_.resize(2 * (index + 1) * state_size);
   Candidate& newest = candidates_.back();
-  newest.state_hash =
-      scorer.complete(newest.edge, newest.rule_score, states_.data() + index * state_size);
+  newest.state_hash = scorer.complete(newest.edge, scored_rules_[newest.scored_rule].score,
+                                      states_.data() + index * state_size);
   queue_.push(ranked(newest.edge.score, index));
 }
 

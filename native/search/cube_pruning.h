@@ -27,10 +27,17 @@ class CubePruning {
  private:
   struct Candidate {
     Edge edge;
-    float rule_score;
+    uint32_t scored_rule;
     uint32_t next_in_state;  // links the popped candidates of one state
     uint64_t point;          // a hash of its place in its cube
     uint64_t state_hash;
+  };
+
+  // A cube's rule is scored once, however many points of the cube have it.
+  struct CubeRule {
+    const ReadyRule* rule;
+    float score;
+    uint32_t next;  // in its cube, or 0 until that is scored
   };
 
   // The popped candidates that reach one state.
@@ -40,12 +47,14 @@ class CubePruning {
 
   void keep_best_cubes(std::vector<const Cube*>& cubes, size_t limit);
   Candidate* neighbour(uint32_t candidate, uint64_t step);
+  uint32_t score_rule(Edge& edge, EdgeScorer& scorer);
   void queue_newest(EdgeScorer& scorer);
   void push_neighbours(uint32_t candidate, EdgeScorer& scorer);
   void recombine(uint32_t candidate, Label label);
   const Stack* build_stack(Label label, const Context& context);
 
   std::vector<Candidate> candidates_;
+  std::vector<CubeRule> scored_rules_;
   std::vector<char> states_;  // by candidate
   MaxHeap queue_;             // of ranked candidates
   HashMap<bool> queued_;

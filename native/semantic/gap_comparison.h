@@ -1,8 +1,8 @@
 // Compares the vectors on a rule's gaps with those of their fillers.
 #pragma once
 
-#include "arithmetic.h"
 #include "semantic_options.h"
+#include "span_vectors.h"
 
 namespace moses_ff {
 
@@ -12,39 +12,47 @@ class GapComparison {
   GapComparison(Similarity similarity, size_t dimension, size_t sides, Side side)
       : is_cosine_(similarity == kCosine),
         dimension_(dimension),
-        padded_(padded_size(dimension)),
+        size_(in_whole_lanes(dimension)),
         sides_(sides),
         side_(side) {}
 
-  size_t padded() const { return padded_; }
+  size_t dimension() const { return dimension_; }
+  bool needs_units() const { return is_cosine_; }
 
-  void unpack(Bytes vectors, size_t gaps, std::vector<float>& unpacked) const {
+  // For each gap, its Scale and then its values in whole lanes.
+  void unpack(Bytes vectors, size_t gaps, std::string& unpacked) const {
     const size_t bytes = quantized_size(dimension_);
     VectorProperty::require(vectors.size == gaps * sides_ * bytes);
-    unpacked.assign(gaps * padded_, 0.0f);
+    unpacked.assign(gaps * (sizeof(Scale) + size_), 0);
     for (size_t gap = 0; gap < gaps; ++gap) {
-      dequantize(vectors.data + (gap * sides_ + side_) * bytes, dimension_,
-                 &unpacked[gap * padded_]);
-      prepare(&unpacked[gap * padded_]);
+      const char* own = vectors.data + (gap * sides_ + side_) * bytes;
+      Scale scale{quantization_step(*own++), 0};
+      for (size_t i = 0; i < dimension_; ++i) scale.squares += int8_t(own[i]) * int8_t(own[i]);
+      if (is_cosine_ && scale.squares) scale.step = 1 / std::sqrt(float(scale.squares));
+      std::copy_n(own, dimension_, store(&unpacked[gap * (sizeof(Scale) + size_)], scale));
     }
   }
 
-  // A filler's padded vector goes through this once.
-  void prepare(float* vector) const {
-    if (is_cosine_) normalize(vector, padded_);
-  }
-
-  float compare(const float* unpacked, size_t gap, const float* filler) const {
-    const float* own = unpacked + gap * padded_;
-    return is_cosine_ ? dot(own, filler, padded_)
-                      : std::sqrt(squared_distance(own, filler, padded_));
+  float compare(const char* unpacked, size_t gap, const FixedVector& filler) const {
+    const char* own = unpacked + gap * (sizeof(Scale) + size_);
+    const Scale scale = load<Scale>(own);
+    const int32_t product = dot(own + sizeof(Scale), filler.values, size_);
+    if (is_cosine_) return product * (scale.step * filler.step);
+    const double a = scale.step, b = filler.step;
+    const double squared = a * a * scale.squares + b * b * filler.squares - 2 * a * b * product;
+    return std::sqrt(std::max(squared, 0.0));
   }
 
   float worst() const { return is_cosine_ ? -1 : 2; }
 
  private:
+  struct Scale {
+    float step;
+    int32_t squares;
+  };
+
   bool is_cosine_;
-  size_t dimension_, padded_, sides_;
+  size_t dimension_, size_, sides_;
   Side side_;
 };
 

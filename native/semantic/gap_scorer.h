@@ -12,7 +12,7 @@ namespace moses_ff {
 
 class GapScorer : public RuleScorer {
  public:
-  void unpack(Bytes vectors, size_t, size_t gaps, std::vector<float>& unpacked) const override {
+  void unpack(Bytes vectors, size_t, size_t gaps, std::string& unpacked) const override {
     comparison_.unpack(vectors, gaps, unpacked);
   }
 
@@ -37,15 +37,13 @@ class GapScorer : public RuleScorer {
     Fillers(const GapScorer& scorer, const std::vector<std::string>& words)
         : scorer_(scorer),
           describe_(scorer.describer(words)),
-          spans_(words.size(), scorer.comparison_.padded()) {}
+          spans_(words.size(), scorer.comparison_.dimension(), scorer.comparison_.needs_units()) {}
 
     void score(const AppliedRule& rule, float* scores) override {
       if (rule.joins_glue()) scores[0] += scorer_.glue_;
       for (size_t gap = 0; rule.vectors && gap < rule.gap_count; ++gap) {
-        const float* filler = spans_.find(rule.gaps[gap], [&](float* vector) {
-          describe_(rule.gaps[gap], vector);
-          scorer_.comparison_.prepare(vector);
-        });
+        const FixedVector filler =
+            spans_.find(rule.gaps[gap], [&](float* vector) { describe_(rule.gaps[gap], vector); });
         scores[0] += scorer_.comparison_.compare(rule.vectors, gap, filler);
       }
     }
@@ -53,7 +51,7 @@ class GapScorer : public RuleScorer {
    private:
     const GapScorer& scorer_;
     Describe describe_;
-    SpanCache spans_;
+    SpanVectors spans_;
   };
 
   GapComparison comparison_;

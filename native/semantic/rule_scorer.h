@@ -20,8 +20,8 @@ struct AppliedRule {
   // Of the glue rules, only S → S X has no terminal.
   bool joins_glue() const { return !vectors && gap_count == symbols; }
 
-  const float* vectors;  // unpacked, or null for a rule without any
-  size_t symbols;        // on the source side
+  const char* vectors;  // unpacked, or null for a rule without any
+  size_t symbols;       // on the source side
   Span span;
   const Span* gaps;
   size_t gap_count;
@@ -50,8 +50,7 @@ class VectorReader {
                      "; use the first, or run decorate-rules again with this one");
   }
 
-  virtual void unpack(Bytes vectors, size_t symbols, size_t gaps,
-                      std::vector<float>& unpacked) const = 0;
+  virtual void unpack(Bytes vectors, size_t symbols, size_t gaps, std::string& unpacked) const = 0;
 
   // For a model whose vectors follow from the rule alone, so that a packed table stores none.
   virtual const RuleEncoder* encoder() const { return nullptr; }
@@ -71,29 +70,6 @@ class RuleScorer : public VectorReader {
   using VectorReader::VectorReader;
 
   virtual std::unique_ptr<Sentence> start_sentence(const std::vector<std::string>& words) const = 0;
-};
-
-// A vector for each span of a sentence, computed when it is first needed.
-class SpanCache {
- public:
-  SpanCache(size_t words, size_t size) : size_(size), rows_(words) {}
-
-  // `compute` fills the zeros that it is given.
-  template <class Compute>
-  const float* find(Span span, Compute compute) {
-    std::vector<std::unique_ptr<float[]>>& row = rows_[span.begin];
-    if (row.size() < span.end - span.begin) row.resize(span.end - span.begin);
-    std::unique_ptr<float[]>& vector = row[span.end - span.begin - 1];
-    if (!vector) {
-      vector.reset(new float[size_]());
-      compute(vector.get());
-    }
-    return vector.get();
-  }
-
- private:
-  size_t size_;
-  std::vector<std::vector<std::unique_ptr<float[]>>> rows_;  // by first word, then by width
 };
 
 }  // namespace moses_ff

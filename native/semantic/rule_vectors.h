@@ -33,7 +33,7 @@ inline float quantization_step(uint8_t scale) {
   return load<float>(&bits) / 127;
 }
 
-// These two return the end of the bytes.
+// Returns the end of the bytes.
 inline char* quantize(const float* vector, size_t dimension, char* out) {
   int32_t largest = 0;  // magnitudes order as their bits do
   for (size_t i = 0; i < dimension; ++i) {
@@ -49,10 +49,9 @@ inline char* quantize(const float* vector, size_t dimension, char* out) {
   return out + dimension;
 }
 
-inline const char* dequantize(const char* quantized, size_t dimension, float* out) {
+inline void dequantize(const char* quantized, size_t dimension, float* out) {
   const float step = quantization_step(*quantized++);
   for (size_t i = 0; i < dimension; ++i) out[i] = static_cast<int8_t>(quantized[i]) * step;
-  return quantized + dimension;
 }
 
 // Base64 without padding.

@@ -21,7 +21,10 @@ class TwoPassScorer : public VectorReader {
    public:
     // Tabs separate the phrases.
     Sentence(const TwoPassScorer& scorer, const std::string& phrases)
-        : scorer_(scorer), text_(phrases), encoder_(scorer.target().autoencoder) {
+        : scorer_(scorer),
+          text_(phrases),
+          encoder_(scorer.target().autoencoder),
+          vectors_(scorer.model_.dimension()) {
       for (Bytes phrase : split(text_, '\t')) {
         if (phrase.size) add(phrase);
       }
@@ -55,7 +58,7 @@ class TwoPassScorer : public VectorReader {
 
     struct Phrase {
       Bytes text;
-      std::vector<float> vector;
+      size_t vector;  // its number from 1, once it has one
     };
 
     void add(Bytes phrase) {
@@ -72,24 +75,25 @@ class TwoPassScorer : public VectorReader {
         if (begin == 0) parts_.insert(part.key()).first = kFirstPhrase + phrases_.size();
         if (!is_new) break;  // nor are its own parts
       }
-      phrases_.push_back(Phrase{phrase, {}});
+      phrases_.push_back(Phrase{phrase, 0});
     }
 
-    const float* vector_of(size_t number) {
+    FixedVector vector_of(size_t number) {
       Phrase& phrase = phrases_[number];
-      if (phrase.vector.empty()) {
+      if (!phrase.vector) {
         const std::vector<Bytes> words = split(phrase.text, ' ');
         encoder_.clear();
         for (Bytes word : words) scorer_.target().words.embed(word, encoder_.add_word());
-        const float* vector = encoder_.encode(0, words.size());
-        phrase.vector.assign(vector, vector + scorer_.comparison_.padded());
+        vectors_.add(encoder_.encode(0, words.size()), true);
+        phrase.vector = vectors_.count();
       }
-      return phrase.vector.data();
+      return vectors_[phrase.vector - 1];
     }
 
     const TwoPassScorer& scorer_;
     const std::string text_;
     SpanEncoder encoder_;
+    FixedVectors vectors_;
     std::vector<Phrase> phrases_;
     HashMap<uint32_t> parts_;
   };
@@ -97,7 +101,7 @@ class TwoPassScorer : public VectorReader {
   explicit TwoPassScorer(const SemanticOptions& options)
       : TwoPassScorer(model_of(options), options) {}
 
-  void unpack(Bytes vectors, size_t, size_t gaps, std::vector<float>& unpacked) const override {
+  void unpack(Bytes vectors, size_t, size_t gaps, std::string& unpacked) const override {
     comparison_.unpack(vectors, gaps, unpacked);
   }
 

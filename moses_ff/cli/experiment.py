@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from moses_ff.cli import options
+from moses_ff.files import PIPE, write_lines
 from moses_ff.progress import log
 
 
@@ -16,5 +17,5 @@ def command(config: Path, output: Path, threads: int | None) -> None:
     """Tune and compare the systems that the TOML file CONFIG names. Run it again to resume."""
     from moses_ff.pipeline.experiment.run import experiment
 
-    print(experiment(config, output, threads=threads).as_markdown())
+    write_lines(PIPE, [experiment(config, output, threads=threads).as_markdown()])
     log.info("The tables and the plot are in %s", output)

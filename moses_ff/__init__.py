@@ -19,15 +19,20 @@ if TYPE_CHECKING:
     from moses_ff.feature import cosine as cosine
     from moses_ff.grammar.extract import extract as extract
     from moses_ff.grammar.filter import filter_table as filter_table
+    from moses_ff.grammar.limits import Cutoffs as Cutoffs
     from moses_ff.grammar.limits import Limits as Limits
     from moses_ff.grammar.pack import pack as pack
     from moses_ff.lm import estimate_lm as estimate_lm
+    from moses_ff.machine.settings import resources as resources
     from moses_ff.moses_checkout import install_feature as install_feature
     from moses_ff.moses_checkout import remove_feature as remove_feature
     from moses_ff.pipeline.experiment.run import experiment as experiment
     from moses_ff.pipeline.explain import explain as explain
+    from moses_ff.pipeline.prune import prune as prune
     from moses_ff.pipeline.system import System as System
     from moses_ff.pipeline.train import train as train
+    from moses_ff.pruning.options import PruneOptions as PruneOptions
+    from moses_ff.pruning.similarity import add_similarity as add_similarity
     from moses_ff.tuning.compare import compare as compare
     from moses_ff.tuning.settings import TuneSettings as TuneSettings
     from moses_ff.tuning.tune import tune as tune
@@ -35,6 +40,7 @@ if TYPE_CHECKING:
     from moses_ff.vectors.decorate import strip as strip
     from moses_ff.vectors.embed import embed as embed
     from moses_ff.vectors.model import VectorModel as VectorModel
+    from moses_ff.vectors.neighbours import neighbours as neighbours
     from moses_ff.vectors.settings import EmbedSettings as EmbedSettings
     from moses_ff.vectors.settings import TrainedSettings as TrainedSettings
     from moses_ff.vectors.trained.training import train_vectors as train_vectors
@@ -50,20 +56,25 @@ _NAMES = {
     "feature": ("Feature", "cosine"),
     "grammar.extract": ("extract",),
     "grammar.filter": ("filter_table",),
-    "grammar.limits": ("Limits",),
+    "grammar.limits": ("Cutoffs", "Limits"),
     "grammar.pack": ("pack",),
     "lm": ("estimate_lm",),
+    "machine.settings": ("resources",),
     "moses_checkout": ("install_feature", "remove_feature"),
     "pipeline.experiment.run": ("experiment",),
     "pipeline.explain": ("explain",),
+    "pipeline.prune": ("prune",),
     "pipeline.system": ("System",),
     "pipeline.train": ("train",),
+    "pruning.options": ("PruneOptions",),
+    "pruning.similarity": ("add_similarity",),
     "tuning.compare": ("compare",),
     "tuning.settings": ("TuneSettings",),
     "tuning.tune": ("tune",),
     "vectors.decorate": ("decorate", "strip"),
     "vectors.embed": ("embed",),
     "vectors.model": ("VectorModel",),
+    "vectors.neighbours": ("neighbours",),
     "vectors.settings": ("EmbedSettings", "TrainedSettings"),
     "vectors.trained.training": ("train_vectors",),
 }

@@ -1,5 +1,7 @@
 """Reading and writing users' files: plain or compressed, named or piped."""
 
+import fcntl
+import glob
 import io
 import lzma
 import os
@@ -7,9 +9,10 @@ import secrets
 import shutil
 import sys
 import tempfile
+import time
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -21,6 +24,7 @@ StrPath = str | os.PathLike[str]
 
 PIPE = "-"
 MAX_LINE_LENGTH = 1_000_000
+_SECONDS_TO_LOCK = 1  # between making a file and locking it
 _FORMATS: dict[str, Literal["gz", "bz2", "xz", "zst"]] = {
     ".gz": "gz",
     ".bz2": "bz2",
@@ -133,15 +137,37 @@ def read_blocks(path: StrPath, size: int = 1 << 20) -> Iterator[bytes]:
 
 
 @contextmanager
+def claim(path: Path) -> Iterator[None]:
+    """Make a file, and lock it for this block. The lock goes with us if we are killed."""
+    with path.open("xb") as file:
+        with suppress(OSError):  # some file systems have no locks
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def is_abandoned(path: Path) -> bool:
+    """Whether the file was claimed by a process that has died."""
+    with suppress(OSError), path.open("r+b") as file:
+        if time.time() - path.stat().st_mtime > _SECONDS_TO_LOCK:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+    return False
+
+
+@contextmanager
 def atomic_path(path: StrPath) -> Iterator[Path]:
     """A temporary name beside `path`, renamed to it when the block succeeds."""
     final = Path(path).resolve()
     partial = final.with_name(f".{final.name}.{secrets.token_hex(4)}.partial")
     try:
-        yield partial
-        if final.exists():
-            shutil.copymode(final, partial)
-        partial.replace(final)
+        for old in final.parent.glob(f".{glob.escape(final.name)}.{'[0-9a-f]' * 8}.partial"):
+            if is_abandoned(old):
+                old.unlink(missing_ok=True)
+        with claim(partial):
+            yield partial
+            if final.exists():
+                shutil.copymode(final, partial)
+            partial.replace(final)
     except BrokenPipeError:  # of standard output, not of this file
         raise
     except OSError as error:

@@ -5,6 +5,7 @@ import queue
 import threading
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 from moses_ff.progress import progress
@@ -45,7 +46,7 @@ def ordered_map(
         except BaseException as error:
             pending.put(error)
 
-    threading.Thread(target=feed, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[feed], daemon=True).start()
     try:
         while (future := pending.get()) is not None:
             if isinstance(future, BaseException):

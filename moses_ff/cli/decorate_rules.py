@@ -41,8 +41,10 @@ _NEEDED = ("source", "target", "alignment", "vectors")
     default=decorate.DEFAULT_LEAST_FOUND,
     help="Stop if the corpus has a smaller share of the rules.",
 )
+@options.for_input
 @options.seed
 @options.threads
+@options.cluster
 @limit_options
 def command(
     table: Path, output: Path, ini: Path | None, new_ini: Path | None, strip: bool, **arguments: Any
@@ -52,8 +54,8 @@ def command(
     Extraction limits that differ from Moses' defaults are inferred where the table shows them.
     """
     if strip:
-        if ini or new_ini:
-            raise click.UsageError("--strip changes no moses.ini.")
+        if ini or new_ini or arguments["for_input"]:
+            raise click.UsageError("--strip changes no moses.ini, and drops no rule.")
         decorate.strip(table, output, threads=arguments["threads"])
         return
     if missing := [f"--{name}" for name in _NEEDED if arguments[name] is None]:
@@ -65,9 +67,8 @@ def command(
     decorated = Decorated(output, arguments["vectors"], method, arguments["parses"])
     if ini and new_ini:
         require_output(output, [ini])
-        require_output(
-            new_ini, [ini, table, output, *filter(None, map(arguments.get, (*_NEEDED, "parses")))]
-        )
+        files = [*filter(None, map(arguments.get, (*_NEEDED, "parses"))), *arguments["for_input"]]
+        require_output(new_ini, [ini, table, output, *files])
         changed = decorated_ini(Ini.read(ini), table, decorated, new_ini.parent)
         decorate.decorate(table, output=output, **arguments)
         changed.write(new_ini)

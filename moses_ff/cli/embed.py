@@ -1,22 +1,31 @@
 """`moses-ff embed`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from moses_ff.cli import options
 from moses_ff.vectors.embed import embed
-from moses_ff.vectors.settings import EmbedSettings
+from moses_ff.vectors.settings import ENCODERS, EmbedSettings
 
 
 @click.command("embed")
 @options.source
 @options.target
 @click.option(
-    "--alignment", type=options.FILE, help="Their links, to learn the projections for side=target."
+    "--alignment", type=options.FILE, help="Their links, for brae and for the projections of side=target."
 )
 @options.output("The vector model to write.")
-@click.option("--dimension", default=EmbedSettings.dimension, help="Values in each vector.")
+@click.option(
+    "--encoder",
+    type=click.Choice(ENCODERS),
+    default=EmbedSettings.encoder,
+    help="Autoencoders for each language, or bilingually constrained ones.",
+)
+@click.option(
+    "--dimension", default=0, show_default="30 for rae, 50 for brae", help="Values in each vector."
+)
 @click.option(
     "--min-count",
     type=click.IntRange(1),
@@ -31,7 +40,7 @@ def command(
     alignment: Path | None,
     output: Path,
     threads: int | None,
-    **settings: int,
+    **settings: Any,
 ) -> None:
     """Train word vectors and a phrase encoder for both languages."""
     embed(

@@ -13,6 +13,7 @@ from moses_ff.progress import log
 @click.argument("config", type=options.FILE)
 @options.output("The folder for the results and the finished steps.")
 @options.threads
+@options.cluster
 def command(config: Path, output: Path, threads: int | None) -> None:
     """Tune and compare the systems that the TOML file CONFIG names. Run it again to resume."""
     from moses_ff.pipeline.experiment.run import experiment

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from moses_ff.cli import options
-from moses_ff.cli.limit_options import limit_options
+from moses_ff.cli.limit_options import cutoff_options, limit_options
 from moses_ff.files import is_regular_output
 from moses_ff.grammar.extract import extract
 from moses_ff.progress import log
@@ -23,7 +23,10 @@ from moses_ff.progress import log
     help="Where to write the glue rules.  [default: glue-grammar beside the table, if absent]",
 )
 @click.option("--good-turing", is_flag=True, help="Smooth the translation probabilities.")
+@options.for_input
 @options.threads
+@options.cluster
+@cutoff_options
 @limit_options
 def command(output: Path, glue_grammar: Path | None, **arguments: Any) -> None:
     """Extract a hierarchical rule table from a word-aligned corpus."""

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from moses_ff.cli import options
-from moses_ff.grammar.filter import DEFAULT_MAX_SPAN, filter_table
+from moses_ff.grammar.filter import filter_table
+from moses_ff.grammar.inputs import DEFAULT_MAX_SPAN, WIDEST_SPAN
 from moses_ff.progress import log
 
 
@@ -16,11 +17,12 @@ from moses_ff.progress import log
 @options.output("The packed table to write.")
 @click.option(
     "--max-span",
-    type=click.IntRange(1, 100),
+    type=click.IntRange(1, WIDEST_SPAN),
     default=DEFAULT_MAX_SPAN,
     help="The table's max-chart-span in moses.ini.",
 )
 @options.threads
+@options.machine
 def command(table: Path, inputs: tuple[Path, ...], output: Path, **arguments: Any) -> None:
     """Keep the rules of TABLE that can apply to the tokenised INPUTS."""
     log.info("Kept %s rules", f"{filter_table(table, inputs, output, **arguments):,}")

@@ -1,4 +1,4 @@
-"""The extraction limits as options."""
+"""The extraction limits and cut-offs as options."""
 
 from collections.abc import Callable
 from dataclasses import fields
@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from moses_ff.grammar.limits import Limits
+from moses_ff.grammar.limits import Cutoffs, Limits
 
 
 def limit_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -29,3 +29,29 @@ def limit_options(command: Callable[..., None]) -> Callable[..., None]:
             help=limit.metadata["help"],
         )(decorated)
     return decorated
+
+
+def cutoff_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Likewise, as `cutoffs`, which is None if no option was given."""
+
+    @click.option("--min-count", type=float, help="Drop rules with a lower joint count.")
+    @click.option("--min-count-hierarchical", type=float, help="Likewise, for rules with gaps.")
+    @click.option(
+        "--min-score",
+        multiple=True,
+        metavar="INDEX:LEAST",
+        help="Drop rules with a lower p(f|e), which is 0, or p(e|f), which is 2; as 2:0.0001.",
+    )
+    @wraps(command)
+    def with_cutoffs(min_score: tuple[str, ...], **arguments: Any) -> None:
+        counts = {name: arguments.pop(name) for name in ("min_count", "min_count_hierarchical")}
+        given = {name: value for name, value in counts.items() if value is not None}
+        for setting in filter(None, ",".join(min_score).split(",")):
+            index, _, least = setting.partition(":")
+            try:
+                given[{"0": "min_inverse_score", "2": "min_direct_score"}[index]] = float(least)
+            except (KeyError, ValueError):
+                raise click.UsageError("--min-score takes 0:LEAST or 2:LEAST.") from None
+        command(cutoffs=Cutoffs(**given) if given else None, **arguments)
+
+    return with_cutoffs

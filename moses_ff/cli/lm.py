@@ -19,6 +19,7 @@ from moses_ff.lm import DEFAULT_ORDER, MAX_ORDER, MIN_ORDER, estimate_lm
     default=DEFAULT_ORDER,
     help="Words in the longest n-grams.",
 )
+@options.machine
 def command(texts: tuple[Path, ...], output: Path, order: int) -> None:
     """Estimate a Kneser-Ney language model from tokenised text."""
     estimate_lm(texts, output, order=order)

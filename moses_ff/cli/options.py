@@ -2,12 +2,17 @@
 
 import sys
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
 from moses_ff.cli.run import run
+from moses_ff.grammar.inputs import DEFAULT_MAX_SPAN, WIDEST_SPAN
+from moses_ff.machine.settings import resources
+
+Command = Callable[..., None]
 
 FILE = click.Path(path_type=Path, allow_dash=True)
 
@@ -27,8 +32,44 @@ alignment = click.option(
 )
 
 
-def output(meaning: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def output(meaning: str) -> Callable[[Command], Command]:
     return click.option("-o", "--output", type=FILE, required=True, help=meaning)
+
+
+def for_input(command: Command) -> Command:
+    command = click.option(
+        "--max-chart-span",
+        type=click.IntRange(1, WIDEST_SPAN),
+        default=DEFAULT_MAX_SPAN,
+        help="The table's, in moses.ini; for --for-input.",
+    )(command)
+    meaning = "Keep only the rules that can apply to this tokenised text. May be repeated."
+    return click.option("--for-input", type=FILE, multiple=True, help=meaning)(command)
+
+
+def machine(command: Command) -> Command:
+    """Adds --memory and --temp-dir, and runs the command within them and any --scheduler."""
+
+    @click.option("--memory", help="To stay within, such as 4G.  [default: 3/4 of the machine's]")
+    @click.option(
+        "--temp-dir",
+        type=click.Path(path_type=Path),
+        help="For scratch files.  [default: beside the output]",
+    )
+    @wraps(command)
+    def within(
+        memory: str | None, temp_dir: Path | None, scheduler: str | None = None, **arguments: Any
+    ) -> None:
+        with resources(memory=memory, temp_dir=temp_dir, scheduler=scheduler):
+            command(**arguments)
+
+    return within
+
+
+def cluster(command: Command) -> Command:
+    """`machine`, with --scheduler."""
+    meaning = "Run on the Dask cluster at this address. All files must be in shared folders."
+    return click.option("--scheduler", metavar="ADDRESS", help=meaning)(machine(command))
 
 
 def run_click(command: click.Command) -> NoReturn:

@@ -12,6 +12,7 @@ from moses_ff.grammar.pack import pack
 @click.argument("table", type=options.FILE)
 @options.output("The packed table; its name ends in .pack.")
 @options.threads
+@options.machine
 def command(table: Path, output: Path, threads: int | None) -> None:
     """Pack a text rule table, so that decoding starts at once."""
     pack(table, output, threads=threads)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from moses_ff.cli import options
-from moses_ff.cli.limit_options import limit_options
+from moses_ff.cli.limit_options import cutoff_options, limit_options
 from moses_ff.corpus.align import MAX_ALIGNED_LENGTH
 from moses_ff.corpus.symmetrization import HEURISTICS
 from moses_ff.lm import MAX_ORDER, MIN_ORDER
@@ -74,6 +74,8 @@ from moses_ff.tuning.settings import OPTIMIZERS
 @click.option("--runs", type=click.IntRange(1), default=Recipe.runs, help="Tuning runs.")
 @options.seed
 @options.threads
+@options.cluster
+@cutoff_options
 @limit_options
 def command(**arguments: Any) -> None:
     """Train and tune a translation system on parallel text."""

@@ -52,6 +52,7 @@ _COUNT = click.IntRange(min=1)
 )
 @options.seed
 @options.threads
+@options.cluster
 def command(
     config: Path,
     source: Path,

@@ -3,8 +3,10 @@
 import re
 from array import array
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +15,13 @@ from moses_ff import _engine
 from moses_ff.corpus.text import common_length, read_sentences, split_words
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, error_at, name_of, read_lines, require_files
+from moses_ff.machine.memory import require_memory
 from moses_ff.progress import log
 
 MAX_SENTENCE_LENGTH = 1000
 
+_BYTES_A_WORD = 64  # at the peak of checking the corpus and weighing its links
+_LINES_AT_ONCE = 10_000
 _LINK = re.compile(r"[0-9]{1,9}-[0-9]{1,9}")
 _LINKS = re.compile(rf"\s*(?:{_LINK.pattern}(?:\s+|$))*", re.ASCII)
 
@@ -70,36 +75,54 @@ class AlignedCorpus:
             for text in (self.source, self.target)
         ]
 
-    def to_engine(self) -> _engine.Corpus:
-        source_starts = self.source.starts
-        sentence_start = np.repeat(source_starts[:-1], self.source.lengths)
-        return _engine.Corpus(
-            self.vocabulary,
-            self.source.words + _engine.FIRST_WORD,
-            source_starts,
-            self.target.words + _engine.FIRST_WORD,
-            self.target.starts,
-            np.searchsorted(self.link_targets, np.arange(len(self.target.words) + 1)),
-            self.link_sources - sentence_start[self.link_sources],
-        )
+    def coded(self) -> dict[str, NDArray[Any]]:
+        """What `engine_corpus` takes."""
+        sentence_start = np.repeat(self.source.starts[:-1], self.source.lengths)
+        linked = self.link_sources - sentence_start[self.link_sources]
+        link_counts = np.bincount(self.link_targets + 1, minlength=len(self.target.words) + 1)
+        return {
+            "words": np.frombuffer("\n".join(self.vocabulary).encode(), np.uint8),
+            "source": self.source.words.astype(np.uint32) + _engine.FIRST_WORD,
+            "source_starts": self.source.starts,
+            "target": self.target.words.astype(np.uint32) + _engine.FIRST_WORD,
+            "target_starts": self.target.starts,
+            "first_link": np.cumsum(link_counts, dtype=np.uint64),
+            "linked_source": linked.astype(np.uint16),
+        }
 
 
-def read_aligned_corpus(source: StrPath, target: StrPath, alignment: StrPath) -> AlignedCorpus:
-    """Read three parallel files, skipping and counting the pairs that can give no rule."""
-    require_files(source, target, alignment)
+def engine_corpus(coded: Mapping[str, NDArray[Any]]) -> _engine.Corpus:
+    names = ("source", "source_starts", "target", "target_starts", "first_link", "linked_source")
+    words = coded["words"].tobytes().decode().split("\n")
+    return _engine.Corpus(words, *(coded[name] for name in names))
+
+
+def read_aligned_corpus(
+    source: StrPath, target: StrPath, alignment: StrPath | None
+) -> AlignedCorpus:
+    """Read parallel files, skipping and counting the pairs that can give no rule.
+
+    Without an `alignment`, for work that needs none, only each pair's first words are linked.
+    """
+    require_files(source, target, *filter(None, [alignment]))
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
     sources, targets = _read_text(source, numbers), _read_text(target, numbers)
-    links, link_counts = _read_links(alignment)
-    sizes = {source: sources.lengths, target: targets.lengths, alignment: link_counts}
+    require_memory(_BYTES_A_WORD * (len(sources.words) + len(targets.words)), "the corpus")
+    sizes = {source: sources.lengths, target: targets.lengths}
+    if alignment:
+        links, sizes[alignment] = _read_links(alignment)
+    link_counts = sizes[alignment] if alignment else np.ones_like(sources.lengths)
     pairs = common_length({path: counts.tolist() for path, counts in sizes.items()})
     sources, targets = (Text(text.words, text.lengths[:pairs]) for text in (sources, targets))
     link_counts = link_counts[:pairs]
+    if not alignment:
+        links = np.zeros((pairs, 2), np.int64)
 
     lengths = np.stack([sources.lengths, targets.lengths], axis=1)
     filled = lengths.min(axis=1) > 0
     sentence_of_link = np.repeat(np.arange(len(link_counts)), link_counts)
     of_filled = filled[sentence_of_link]
-    _require_links_inside(alignment, links[of_filled], sentence_of_link[of_filled], lengths)
+    _require_links_inside(alignment or source, links[of_filled], sentence_of_link[of_filled], lengths)
     usable = _usable_pairs(filled, lengths.max(axis=1) <= MAX_SENTENCE_LENGTH, link_counts > 0)
     if not usable.any():
         raise InputError(f"{name_of(source)} and {name_of(target)} have no aligned sentence pair")
@@ -135,13 +158,17 @@ def _read_text(path: StrPath, numbers: defaultdict[str, int]) -> Text:
 
 
 def _read_links(path: StrPath) -> tuple[Integers, Integers]:
-    lines = list(read_lines(path))
-    for number, line in enumerate(lines, 1):
-        if not _LINKS.fullmatch(line):
-            word = next(word for word in split_words(line) if not _LINK.fullmatch(word))
-            raise error_at(path, number, f"{word[:40]!r} is not a link such as 0-1")
-    positions = np.fromstring(" ".join(lines).replace("-", " ").strip(), np.int64, sep=" ")
-    return positions.reshape(-1, 2), np.array([line.count("-") for line in lines], np.int64)
+    positions, counts = array("q"), array("q")
+    unread = read_lines(path)
+    while lines := list(islice(unread, _LINES_AT_ONCE)):
+        for number, line in enumerate(lines, len(counts) + 1):
+            if not _LINKS.fullmatch(line):
+                word = next(word for word in split_words(line) if not _LINK.fullmatch(word))
+                raise error_at(path, number, f"{word[:40]!r} is not a link such as 0-1")
+        numbers = " ".join(lines).replace("-", " ").strip()
+        positions.frombytes(np.fromstring(numbers, np.int64, sep=" ").tobytes())
+        counts.extend(line.count("-") for line in lines)
+    return np.asarray(positions).reshape(-1, 2), np.asarray(counts)
 
 
 def _require_links_inside(

@@ -1,10 +1,13 @@
 """The chart decoder, for tokenised text."""
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
-from copy import copy
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from moses_ff import _engine
 from moses_ff.decoding.config import Config, Search, Weights, check_config, checked_weights
@@ -51,6 +54,7 @@ class Decoder:
         threads: int | None = None,
     ) -> None:
         self.ini = ini if isinstance(ini, Ini) else Ini.read(ini)
+        self._own_features = features
         own = [own_feature_spec(*named) for named in (features or {}).items()]
         config = check_config(self.ini, own, weights)
         self._model, self._first_model = load_models(config, threads)
@@ -95,9 +99,12 @@ class Decoder:
     ) -> list[Translation]:
         return [best[0] for best in self.nbest_batch(sentences, 1, threads=threads)]
 
-    def nbest(self, sentence: str, size: int, *, distinct: bool = True) -> NBest:
-        """The `size` best translations or, if not `distinct`, derivations."""
-        return self._decode(sentence, size, distinct, True, None)
+    def nbest(self, sentence: str, size: int, *, distinct: bool = True, derivations: bool = True) -> NBest:
+        """The `size` best translations or, if not `distinct`, derivations.
+
+        Without `derivations` it is quicker, and they and the alignments cannot be asked for.
+        """
+        return self._decode(sentence, size, distinct, derivations, None)
 
     def nbest_batch(
         self,
@@ -111,16 +118,13 @@ class Decoder:
     ) -> Generator[NBest, None, None]:
         """`nbest` for each sentence, in order, as soon as it is ready.
 
-        Without `derivations` it is quicker, and they and the alignments cannot be asked for.
         Errors name the sentence as a line of `origin`.
         """
         cancellation = _engine.Cancellation()
 
         def decode(numbered: tuple[int, str]) -> NBest:
-            try:
+            with at_line(origin, numbered[0]):
                 return self._decode(numbered[1], size, distinct, derivations, cancellation)
-            except InputError as error:
-                raise InputError(f"{origin}, line {numbered[0]}: {error}") from None
 
         try:
             yield from ordered_map(
@@ -133,8 +137,25 @@ class Decoder:
         """What a file of first-pass phrases holds for the sentence."""
         return [" ".join(p.words) + self._first_pass(p, None) for p in self._pieces(sentence)]
 
+    def rules_searched(self, sentence: str) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
+        """For pruning: the keys of the rules in the best translation, and of all in the lattice."""
+        found = [
+            self._engine.decode(
+                piece.words, piece.supplied, 1, True, False, False, self._phrases(piece, None), True, None
+            )
+            for piece in self._pieces(sentence)
+        ]
+        used = np.concatenate([each.used_rules for each in found])
+        return used, np.concatenate([each.lattice_rules for each in found])
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process loads the models again, from the same files."""
+        ini = replace(self.ini.moved_to(self.ini.folder.resolve()), tries_working_directory=False)
+        return _reloaded, (ini, self._own_features, self.weights, self.search)
+
     def _variant(self, **changes: Any) -> "Decoder":
-        variant = copy(self)
+        variant = object.__new__(type(self))  # copy() would load it again
+        vars(variant).update(vars(self))
         variant._configure(replace(self.config, **changes))
         return variant
 
@@ -180,8 +201,11 @@ class Decoder:
     def _first_pass(self, piece: _Piece, cancellation: _engine.Cancellation | None) -> str:
         """The phrases of the best translations, each after a tab."""
         return self._first_engine.decode(
-            piece.words, piece.supplied, _FIRST_PASS_NBEST, True, False, True, "", cancellation
+            piece.words, piece.supplied, _FIRST_PASS_NBEST, True, False, True, "", False, cancellation
         ).phrases
+
+    def _phrases(self, piece: _Piece, cancellation: _engine.Cancellation | None) -> str:
+        return self._first_pass(piece, cancellation) if self._runs_first_pass else ""
 
     def _decode(
         self,
@@ -197,7 +221,6 @@ class Decoder:
         wanted = size if len(inputs) == 1 else 1
         pieces = []
         for piece in inputs:
-            phrases = self._first_pass(piece, cancellation) if self._runs_first_pass else ""
             found = self._engine.decode(
                 piece.words,
                 piece.supplied,
@@ -205,7 +228,8 @@ class Decoder:
                 distinct,
                 derivations,
                 False,
-                phrases,
+                self._phrases(piece, cancellation),
+                False,
                 cancellation,
             )
             pieces.append(nbest_of(found, self.columns, piece.begin))
@@ -215,6 +239,18 @@ class Decoder:
                 " or do exclusive tags overlap?"
             )
         return pieces[0] if len(pieces) == 1 else join_best(pieces)
+
+
+@contextmanager
+def at_line(origin: str, number: int) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{origin}, line {number}: {error}") from None
+
+
+def _reloaded(ini: Ini, features: Any, weights: Weights, search: Search) -> Decoder:
+    return Decoder(ini, features=features, weights=weights).with_search(**vars(search))
 
 
 def _cuts(words: Sequence[str], supplied: Sequence[Supplied], longest: int) -> list[int]:

@@ -1,17 +1,20 @@
 """From a word-aligned corpus to a Moses hierarchical rule table."""
 
 from collections.abc import Sequence
-from itertools import accumulate
-
-import numpy as np
+from pathlib import Path
 
 from moses_ff import _engine
 from moses_ff.corpus.aligned import read_aligned_corpus
+from moses_ff.corpus.stash import StashedCorpus
+from moses_ff.errors import InputError
 from moses_ff.files import StrPath, open_output, require_files, require_output, write_lines
+from moses_ff.grammar.extraction import Extraction, Job, as_pack, as_text
+from moses_ff.grammar.inputs import DEFAULT_MAX_SPAN, Inputs
 from moses_ff.grammar.lexical import lexical_factors
-from moses_ff.grammar.limits import Limits
-from moses_ff.grammar.packed import is_packed, write_pack
-from moses_ff.parallel import numbered_tasks, thread_count
+from moses_ff.grammar.limits import Cutoffs, Limits
+from moses_ff.grammar.packed import bytes_a_rule, is_packed, write_pack
+from moses_ff.machine.scratch import require_disk, scratch_folder
+from moses_ff.parallel import thread_count
 
 GLUE_RULES = (
     "<s> [X] ||| <s> [S] ||| 1 ||| 0-0 ||| 0 ||| |||",
@@ -19,8 +22,9 @@ GLUE_RULES = (
     "[X][S] [X][X] [X] ||| [X][S] [X][X] [S] ||| 2.718 ||| 0-0 1-1 ||| 0 ||| |||",
 )
 
-_LARGEST_DISCOUNTED_COUNT = 8
-_LEAST_DISCOUNT = 0.01
+# Of scratch files at their largest, for each occurrence.
+_SPILL_BYTES, _SELECTIVE_SPILL_BYTES = 30, 10
+_RULES_AN_OCCURRENCE = 0.6  # at least, in most corpora
 
 
 def extract(
@@ -31,42 +35,47 @@ def extract(
     *,
     glue_grammar: StrPath | None = None,
     limits: Limits | None = None,
+    cutoffs: Cutoffs | None = None,
     good_turing: bool = False,
+    for_input: Sequence[StrPath] = (),
+    max_chart_span: int = DEFAULT_MAX_SPAN,
     threads: int | None = None,
 ) -> None:
-    """Write the rule table: packed if `output` ends in `.pack`, else as Moses' sorted text."""
-    inputs = [source, target, alignment]
+    """Write the rule table: packed if `output` ends in `.pack`, else as Moses' sorted text.
+
+    With `for_input`, it has only the rules that can apply to those tokenised files.
+    """
+    inputs = [source, target, alignment, *for_input]
     require_files(*inputs)
     require_output(output, inputs)
     if glue_grammar is not None:
         require_output(glue_grammar, [*inputs, output])
 
+    sentences = Inputs.read(for_input, max_chart_span)
     corpus = read_aligned_corpus(source, target, alignment)
-    coded = corpus.to_engine()
-    occurrences = _engine.Occurrences(coded, (limits or Limits()).to_engine())
-    extractor = _engine.Extractor(occurrences, *lexical_factors(corpus))
-    del corpus
-    list(numbered_tasks("Finding rules", extractor.collect, occurrences.block_count, threads))
-    shards = extractor.shard_count
-    if good_turing:
-        counts = numbered_tasks("Smoothing", extractor.counts_of_counts, shards, threads)
-        extractor.set_discounts(good_turing_discounts(np.sum(list(counts), axis=0).tolist()))
-
-    with open_output(output, thread_count(threads)) as stream:
-        if is_packed(output):
-            pieces = numbered_tasks("Scoring rules", extractor.pack, shards, threads)
-            write_pack(stream.write, pieces, lambda: (coded.words, ""))
-        else:
-            for lines in numbered_tasks("Scoring rules", extractor.text, shards, threads):
-                stream.write(memoryview(lines))
+    words = _engine.Vocabulary(corpus.vocabulary)
+    with scratch_folder(output) as folder:
+        stash = StashedCorpus.of(corpus, folder, **lexical_factors(corpus))
+        del corpus
+        job = Job(stash, folder, limits or Limits(), cutoffs or Cutoffs(), sentences)
+        extraction = Extraction(job, threads)
+        _require_room(job, extraction.wanted, output)
+        if not extraction.count(good_turing):
+            raise InputError("no rule is left; loosen the limits and cut-offs, or check --for-input")
+        with open_output(output, thread_count(threads)) as stream:
+            if is_packed(output):
+                write_pack(stream.write, extraction.pieces(as_pack), lambda: (words, ""), output)
+            else:
+                for lines in extraction.pieces(as_text):
+                    stream.write(memoryview(lines))
     if glue_grammar is not None:
         write_lines(glue_grammar, GLUE_RULES)
 
 
-def good_turing_discounts(rules_by_count: Sequence[int]) -> list[float]:
-    """The factor for each count from 0 up, given how many rules have each count."""
-    factors = (
-        min(1, (r + 1) / r * (rules_by_count[r + 1] + 0.1) / (rules_by_count[r] + 0.1))
-        for r in range(1, _LARGEST_DISCOUNTED_COUNT + 1)
-    )
-    return list(accumulate(factors, max, initial=_LEAST_DISCOUNT))
+def _require_room(job: Job, occurrences: float, output: StrPath) -> None:
+    # A sample does not tell how many rules will pass a cut-off.
+    is_cut = job.cutoffs != Cutoffs()
+    spilled = occurrences * (_SELECTIVE_SPILL_BYTES if job.is_selective else _SPILL_BYTES)
+    rules = 0 if is_cut else occurrences * _RULES_AN_OCCURRENCE / (4 if job.inputs else 1)
+    require_disk((job.folder, spilled))
+    require_disk((job.folder, spilled / 2), (Path(output), rules * bytes_a_rule(output)))

@@ -6,11 +6,10 @@ from moses_ff import _engine
 from moses_ff.corpus.text import read_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, open_output, require_files, require_output
+from moses_ff.grammar.inputs import DEFAULT_MAX_SPAN
 from moses_ff.grammar.pack import ANY_NUMBER, load_table
 from moses_ff.grammar.packed import is_packed, write_pack
 from moses_ff.parallel import numbered_tasks
-
-DEFAULT_MAX_SPAN = 20
 
 _SIDES_PER_PIECE = 2000
 
@@ -42,4 +41,4 @@ def filter_table(
         threads,
     )
     with open_output(output) as stream:
-        return write_pack(stream.write, pieces, lambda: (rules.words, rules.model_id))
+        return write_pack(stream.write, pieces, lambda: (rules.words, rules.model_id), output)

@@ -8,7 +8,7 @@ from moses_ff.corpus.aligned import AlignedCorpus, Integers
 _DECIMALS = 7  # Moses' lexical tables have this many
 
 
-def lexical_factors(corpus: AlignedCorpus) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def lexical_factors(corpus: AlignedCorpus) -> dict[str, NDArray[np.float64]]:
     """For the source and the target: each word's mean probability given the words it is linked to.
 
     A word with no link is linked to a null word, which counts like any other.
@@ -37,7 +37,10 @@ def lexical_factors(corpus: AlignedCorpus) -> tuple[NDArray[np.float64], NDArray
         )
         return means
 
-    return factors(sources, len(source), target_words), factors(targets, len(target), source_words)
+    return {
+        "source_factors": factors(sources, len(source), target_words),
+        "target_factors": factors(targets, len(target), source_words),
+    }
 
 
 def _unlinked(linked: Integers, size: int) -> Integers:

@@ -1,4 +1,4 @@
-"""Which rules a corpus gives."""
+"""Which rules a corpus gives, and which of them stay."""
 
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
@@ -40,3 +40,27 @@ class Limits:
 
     def to_engine(self) -> _engine.Limits:
         return _engine.Limits(**asdict(self))
+
+
+@dataclass(frozen=True)
+class Cutoffs:
+    """Moses' cut-offs. They apply after all counting, so they change no rule's scores."""
+
+    min_count: float = 0  # joint and fractional
+    min_count_hierarchical: float = 0  # of rules with gaps
+    min_inverse_score: float = 0  # p(f|e), after smoothing
+    min_direct_score: float = 0  # p(e|f)
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not 0 <= value <= (1 if name.endswith("score") else 1e9):
+                kind = "a probability" if name.endswith("score") else "at least 0"
+                raise InputError(f"{name} must be {kind}")
+
+    def __str__(self) -> str:
+        counts = [f"--{n.replace('_', '-')} {v:g}" for n, v in vars(self).items() if "count" in n and v]
+        scores = ((0, self.min_inverse_score), (2, self.min_direct_score))
+        return " ".join(counts + [f"--min-score {index}:{v:g}" for index, v in scores if v])
+
+    def to_engine(self) -> _engine.Cutoffs:
+        return _engine.Cutoffs(**asdict(self))

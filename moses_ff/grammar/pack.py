@@ -8,8 +8,9 @@ from pathlib import Path
 from moses_ff import _engine
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, open_output, require_files, require_output
-from moses_ff.grammar.packed import Write, is_packed, open_pack, write_pack
-from moses_ff.grammar.text_table import Chunk, map_chunks, read_chunks
+from moses_ff.grammar.packed import Write, bytes_a_rule, is_packed, open_pack, write_pack
+from moses_ff.grammar.text_table import Chunk, estimated_rules, map_chunks, read_chunks
+from moses_ff.machine.scratch import require_disk
 from moses_ff.parallel import ordered_map
 from moses_ff.progress import progress
 
@@ -24,8 +25,16 @@ def pack(table: StrPath, output: StrPath, *, threads: int | None = None) -> None
         raise InputError(f"{table} is packed already")
     if not is_packed(output):
         raise InputError(f"{output}: the name of a packed table must end in .pack")
+    require_disk((output, estimated_rules(table) * bytes_a_rule(output) / 2))
+    write_packed(table, output, threads)
+
+
+def write_packed(
+    table: StrPath, output: StrPath, threads: int | None, *, is_phrase_based: bool = False
+) -> None:
     with progress("Packing", "rules") as advance, open_output(output) as stream:
-        pack_text(read_chunks(table, advance), table, stream.write, threads)
+        chunks = read_chunks(table, advance)
+        pack_text(chunks, table, stream.write, output, threads, is_phrase_based=is_phrase_based)
 
 
 def check_table(path: StrPath, scores: int) -> None:
@@ -34,11 +43,11 @@ def check_table(path: StrPath, scores: int) -> None:
         open_pack(path).require_score_count(scores)
     elif Path(path).is_file():
         first = islice(read_chunks(path, lambda _: None), 1)
-        list(map_chunks(lambda chunk: _engine.ParsedChunk(*chunk, scores), first, path, 1))
+        list(map_chunks(lambda chunk: _engine.ParsedChunk(*chunk, scores, False), first, path, 1))
 
 
 def load_table(path: StrPath, scores: int, threads: int | None = None) -> _engine.PackedTable:
-    """Map a packed table, or pack a text table in memory. Each rule must have `scores` scores."""
+    """Open a packed table, or pack a text table in memory. Each rule must have `scores` scores."""
     if is_packed(path):
         table = open_pack(path)
         if scores != ANY_NUMBER:
@@ -46,7 +55,7 @@ def load_table(path: StrPath, scores: int, threads: int | None = None) -> _engin
         return table
     contents = _engine.Buffer()
     with progress(f"Loading {os.fspath(path)}", "rules") as advance:
-        pack_text(read_chunks(path, advance), path, contents.write, threads, scores)
+        pack_text(read_chunks(path, advance), path, contents.write, None, threads, scores)
     return _engine.PackedTable(os.fsencode(path), contents)
 
 
@@ -54,16 +63,19 @@ def pack_text(
     chunks: Iterable[Chunk],
     path: StrPath,
     write: Write,
+    output: StrPath | None,
     threads: int | None,
     scores: int = ANY_NUMBER,
     model_id: str = "",
+    *,
+    is_phrase_based: bool = False,
 ) -> None:
     """Pack the chunks of the table at `path`. `model_id` is for a model whose rules name none."""
     words = _engine.Vocabulary()
     model_ids: set[str] = set()
 
     def parse(some: Iterable[Chunk], scores: int) -> Iterator[_engine.ParsedChunk]:
-        return map_chunks(lambda chunk: _engine.ParsedChunk(*chunk, scores), some, path, threads)
+        return map_chunks(lambda chunk: _engine.ParsedChunk(*chunk, scores, is_phrase_based), some, path, threads)
 
     def adopted(parsed: _engine.ParsedChunk) -> _engine.ParsedChunk:
         parsed.adopt(words)
@@ -80,5 +92,5 @@ def pack_text(
             scores = parsed[-1].local_piece.scores
     in_order = map(adopted, chain(parsed, parse(chunks, scores)))
     pieces = ordered_map(_engine.ParsedChunk.encode, in_order, threads)
-    if not write_pack(write, pieces, lambda: (words, "".join(model_ids) or model_id)):
+    if not write_pack(write, pieces, lambda: (words, "".join(model_ids) or model_id), output):
         raise InputError(f"{name_of(path)} has no rules")

@@ -1,25 +1,32 @@
 """From tokenised text to a language model file."""
 
-import tempfile
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
+
+import numpy as np
 
 from moses_ff.corpus.text import read_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, atomic_path, name_of, require_files, require_output
 from moses_ff.lm.arpa import write_arpa
 from moses_ff.lm.kenlm import write_binary
-from moses_ff.lm.kneser_ney import smooth
-from moses_ff.lm.ngrams import END, count_ngrams, number_words
-from moses_ff.parallel import interruptibly
+from moses_ff.lm.kneser_ney import Model
+from moses_ff.lm.ngrams import END, number_words, shard_ranges
+from moses_ff.machine.memory import memory_left, require_memory
+from moses_ff.machine.scratch import Spill, require_disk, scratch_folder
 from moses_ff.progress import log
 
 MIN_ORDER, DEFAULT_ORDER, MAX_ORDER = 2, 4, 6
 
+_SHARD_SIZES = (1 << 10, 1 << 21)  # the least and the most words
+_SHARD_BYTES = 100  # for each word and order
+_SPILL_BYTES = 5  # likewise
+_ARPA_BYTES, _BINARY_BYTES = 30, 22  # for each n-gram
+
 
 def estimate_lm(texts: Sequence[StrPath], output: StrPath, *, order: int = DEFAULT_ORDER) -> None:
-    """Estimate an interpolated modified Kneser-Ney model from tokenised files, in memory.
+    """Estimate an interpolated modified Kneser-Ney model from tokenised files.
 
     `output` gets KenLM's binary format if its name ends in `.bin`, and otherwise ARPA. An empty
     line is a sentence of no words, and `<unk>` in the text counts as the unknown word.
@@ -33,17 +40,23 @@ def estimate_lm(texts: Sequence[StrPath], output: StrPath, *, order: int = DEFAU
     if not (text > END).any():
         names = ", ".join(map(name_of, texts)) or "no file"
         raise InputError(f"{names}: no words to estimate a language model from")
-    tables = interruptibly(lambda: count_ngrams(text, len(vocabulary), order))
-    if len(tables) < order:
-        log.warning("The sentences are too short for order %d; using %d", order, len(tables))
-    weights = smooth(tables)
+    require_memory(len(text) * 4 * order, "a language model of this text")
+    word_counts = np.bincount(text, minlength=len(vocabulary))
+    size = int(np.clip(memory_left() / 4 / _SHARD_BYTES / order, *_SHARD_SIZES))
 
-    if Path(output).suffix == ".bin":
-        with tempfile.TemporaryDirectory(prefix="moses-ff-") as folder:
-            arpa = Path(folder, "model.arpa")
-            write_arpa(arpa, vocabulary, tables, weights)
+    with scratch_folder(output) as folder:
+        require_disk((folder, len(text) * order * _SPILL_BYTES))
+        model = Model(text, word_counts, order, shard_ranges(word_counts, size), Spill(folder, "ngrams"))
+        ngrams, found_order = int(model.sizes.sum()), len(model.sizes)
+        if found_order < order:
+            log.warning("The sentences are too short for order %d; using %d", order, found_order)
+        if Path(output).suffix == ".bin":
+            require_disk((folder, ngrams * _ARPA_BYTES), (output, ngrams * _BINARY_BYTES))
+            write_arpa(folder / "model.arpa", vocabulary, model)
+            del model, text
+            require_memory(ngrams * _BINARY_BYTES, "KenLM's binary format", "write ARPA")
             with atomic_path(output) as partial:
-                write_binary(arpa, partial)
-    else:
-        write_arpa(output, vocabulary, tables, weights)
-    log.info("Wrote %s n-grams, up to order %d", f"{sum(map(len, tables)):,}", len(tables))
+                write_binary(folder / "model.arpa", partial)
+        else:
+            write_arpa(output, vocabulary, model)
+    log.info("Wrote %s n-grams, up to order %d", f"{ngrams:,}", found_order)

@@ -1,66 +1,71 @@
-"""Counting the n-grams of a text."""
+"""Counting the n-grams of a text, in shards.
+
+A shard has the n-grams whose last word but one is in some range. So it also has all that share
+their contexts, and all their longer and shorter forms down to two words.
+"""
 
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import count
+from itertools import count, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Integers = NDArray[np.int64]
+Text = NDArray[np.int32]
 
 _SPECIAL_WORDS = ("<unk>", "<s>", "</s>")
 UNKNOWN, BEGIN, END = range(3)
 
 
-@dataclass(frozen=True)
-class Ngrams:
-    """The distinct n-grams of one order, each described by rows of the order below.
+class Ngrams(NamedTuple):
+    """A shard's distinct n-grams of one order."""
 
-    A unigram's row is its word's number, and the order below it has one row, the empty n-gram.
-    """
-
-    context: Integers  # the row of all but the last word
-    suffix: Integers  # the row of all but the first word
-    first_word: Integers
-    last_word: Integers
-    count: Integers
-
-    def __len__(self) -> int:
-        return len(self.count)
+    end: Integers  # the position in the text of its last word, where it first occurs
+    context: Integers  # a number, from 0, for all but the last word
+    suffix: Integers  # the row of all but the first word; in a bigram, that word
+    counts: Integers
 
 
-def number_words(sentences: Iterable[Sequence[str]]) -> tuple[list[str], Integers]:
+def number_words(sentences: Iterable[Sequence[str]]) -> tuple[list[str], Text]:
     """The vocabulary in order of appearance, and the text as numbers, with sentence markers."""
     numbers = defaultdict(count(len(_SPECIAL_WORDS)).__next__, zip(_SPECIAL_WORDS, count()))
     numbers["<UNK>"] = UNKNOWN  # KenLM reads both spellings as one word
-    text = array("q")
+    text = array("i")
     for words in sentences:
         text.append(BEGIN)
         text.extend(map(numbers.__getitem__, words))
         text.append(END)
     del numbers["<UNK>"]
-    return list(numbers), np.frombuffer(text, np.int64)
+    return list(numbers), np.frombuffer(text, np.int32)
 
 
-def count_ngrams(text: Integers, vocabulary_size: int, order: int) -> list[Ngrams]:
-    """The n-grams of each order up to `order`, or as far as the longest sentence allows."""
-    words = np.arange(vocabulary_size, dtype=np.int64)
-    empty = np.zeros_like(words)
-    tables = [Ngrams(empty, empty, words, words, np.bincount(text, minlength=vocabulary_size))]
-    row_ending_at = text.copy()
-    ends = np.arange(len(text))
-    while len(tables) < order:
-        ends = ends[text[ends] != END] + 1
-        if not len(ends):
-            break
-        keys = row_ending_at[ends - 1] * vocabulary_size + text[ends]
-        distinct, rows, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        context, last_word = np.divmod(distinct, vocabulary_size)
-        suffix = np.empty_like(distinct)
-        suffix[rows] = row_ending_at[ends]
-        row_ending_at[ends] = rows
-        tables.append(Ngrams(context, suffix, tables[-1].first_word[context], last_word, counts))
+def shard_ranges(word_counts: Integers, size: int) -> list[range]:
+    """Ranges of words that occur about `size` times together, or else are one word."""
+    filled = np.cumsum(word_counts) // size
+    cuts = np.flatnonzero(np.diff(filled, prepend=0))
+    return [range(*ends) for ends in pairwise(sorted({0, *cuts, *(cuts + 1), len(filled)}))]
+
+
+def count_ngrams(text: Text, words: range, vocabulary_size: int, order: int) -> list[Ngrams]:
+    """The shard's tables of orders 2 to `order`."""
+    ends = np.flatnonzero((text >= words.start) & (text < words.stop) & (text != END)) + 1
+    rows = text[ends].astype(np.int64)
+    keys = text[ends - 1] * np.int64(vocabulary_size) + rows
+    tables: list[Ngrams] = []
+    for length in range(2, order + 1):
+        distinct, new_rows, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        first = np.full(len(distinct), len(text))
+        np.minimum.at(first, new_rows, ends)
+        if tables:
+            suffix, word = np.divmod(distinct, vocabulary_size)
+            contexts = tables[-1].context[suffix] * vocabulary_size + word
+        else:
+            contexts, suffix = np.divmod(distinct, vocabulary_size)
+        tables.append(Ngrams(first, np.unique(contexts, return_inverse=True)[1], suffix, counts))
+        goes_on = text[ends - (length - 1)] != BEGIN
+        ends, rows = ends[goes_on], new_rows[goes_on]
+        keys = rows * vocabulary_size + text[ends - length]
     return tables

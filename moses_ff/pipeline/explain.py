@@ -1,10 +1,9 @@
 """Explains a trained system's translation of a sentence."""
 
 from moses_ff.explaining.explanation import Explanation, checked_tokens, explain_pieces
-from moses_ff.explaining.neighbours import PhraseIndex
-from moses_ff.pipeline import layout
 from moses_ff.pipeline.system import System
 from moses_ff.vectors.model import VectorModel, methods_of, open_model
+from moses_ff.vectors.neighbours import PhraseIndex
 
 
 def explain(system: System, sentence: str) -> Explanation:
@@ -15,7 +14,7 @@ def explain(system: System, sentence: str) -> Explanation:
     weights = [weight for feature in semantic for weight in decoder.weights[feature.name]]
     has_phrases = semantic and "mean" in methods_of(open_model(semantic[0].path))
     model = VectorModel(semantic[0].path) if has_phrases else None
-    index = PhraseIndex(system.folder / layout.SOURCE_TEXT, model) if model else None
+    index = PhraseIndex(model) if model else None
     best = decoder.translate(encoded)
     without = decoder.with_weights({feature.name: [0] * feature.size for feature in semantic})
     return Explanation(

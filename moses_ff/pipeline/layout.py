@@ -21,6 +21,8 @@ VECTORS = "vectors.model"
 SOURCE_TEXT = "corpus/source"
 TARGET_TEXT = "corpus/target"
 ALIGNMENT = "corpus/alignment"
+DEV_SOURCE = "corpus/dev.source"
+DEV_TARGET = "corpus/dev.target"
 WORK = "work"
 
 _FORMAT_VERSION = 1

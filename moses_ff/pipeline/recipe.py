@@ -8,7 +8,7 @@ from moses_ff.corpus.eflomal_program import find_eflomal
 from moses_ff.corpus.symmetrization import DEFAULT_HEURISTIC, HEURISTICS
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, is_pipe, require_files
-from moses_ff.grammar.limits import Limits
+from moses_ff.grammar.limits import Cutoffs, Limits
 from moses_ff.lm import DEFAULT_ORDER, MAX_ORDER, MIN_ORDER
 from moses_ff.tuning.settings import TuneSettings
 
@@ -35,6 +35,7 @@ class Recipe:
     heuristic: str = DEFAULT_HEURISTIC
     lm_order: int = DEFAULT_ORDER
     limits: Limits = field(default_factory=Limits)
+    cutoffs: Cutoffs | None = None  # by default, by the size of the corpus
     optimizer: str = TuneSettings.optimizer
     runs: int = TuneSettings.runs
     seed: int = 1

@@ -1,4 +1,4 @@
-"""The cached steps that `train` and `experiment` have in common."""
+"""The cached steps that `train`, `prune` and `experiment` have in common."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -8,14 +8,24 @@ from typing import Any
 
 from moses_ff.corpus.align import align
 from moses_ff.corpus.aligned import read_aligned_corpus
+from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.ini import FILE_KEYS, Ini
-from moses_ff.files import StrPath
+from moses_ff.files import StrPath, read_blocks, read_lines
+from moses_ff.grammar.limits import Cutoffs
 from moses_ff.lm import estimate_lm, kenlm
 from moses_ff.pipeline.layout import VECTORS
 from moses_ff.pipeline.steps import Artifact, StepCache
+from moses_ff.progress import log
+from moses_ff.tuning.settings import TuneSettings
+from moses_ff.tuning.tune import tune
 from moses_ff.vectors.decorate import train_model
+from moses_ff.vectors.embed import embed
+from moses_ff.vectors.settings import EmbedSettings
 
 Files = dict[str, Artifact]  # by the names that a moses.ini has for them
+
+_LARGE_CORPUS_WORDS = 3_000_000
+_LARGE_CORPUS_CUTOFFS = Cutoffs(min_count_hierarchical=0.5, min_direct_score=0.0001)
 
 
 def own_language_model(cache: StepCache, step: str, path: StrPath) -> Artifact:
@@ -43,6 +53,15 @@ def alignment_of(
     return cache.run("align", [source, target, heuristic], make)["links"]
 
 
+def sensible_cutoffs(source: Artifact) -> Cutoffs:
+    """None for a small corpus. A large one would give thousands of millions of rules."""
+    words = sum(block.count(b" ") + block.count(b"\n") for block in read_blocks(source.path))
+    if words < _LARGE_CORPUS_WORDS:
+        return Cutoffs()
+    log.info("The corpus is large, so rules are cut with %s", _LARGE_CORPUS_CUTOFFS)
+    return _LARGE_CORPUS_CUTOFFS
+
+
 def vector_model(
     cache: StepCache, aligned: Sequence[Artifact], method: str, seed: int, threads: int | None
 ) -> Artifact:
@@ -54,6 +73,41 @@ def vector_model(
         train_model(corpus, folder / VECTORS, method, seed, threads)
 
     return cache.run(f"vectors-{method}", [aligned, seed], make)[VECTORS]
+
+
+def bilingual_model(
+    cache: StepCache, aligned: Sequence[Artifact], dimension: int, seed: int, threads: int | None
+) -> Artifact:
+    settings = EmbedSettings("brae", dimension, seed=seed)
+
+    def make(folder: Path) -> None:
+        source, target, links = (each.path for each in aligned)
+        embed(source, target, folder / VECTORS, alignment=links, settings=settings, threads=threads)
+
+    return cache.run("vectors-brae", [aligned, settings], make)[VECTORS]
+
+
+def tuned_on(
+    cache: StepCache,
+    step: str,
+    ini: Ini,
+    files: Files,
+    dev: tuple[Artifact, Artifact],
+    settings: TuneSettings,
+    threads: int | None,
+) -> tuple[Ini, dict[str, float]]:
+    """With the dev BLEU before and after."""
+
+    def find() -> dict[str, object]:
+        pairs = zip(*(read_lines(side.path) for side in dev), strict=True)
+        sources, references = zip(*filter(all, pairs), strict=True)
+        decoder = Decoder(over_cache(ini, files, cache), threads=threads)
+        result = tune(decoder, sources, [references], settings=settings, threads=threads)
+        return {"weights": result.weights, "dev_bleu": result.bleu, "untuned": result.start_bleu}
+
+    depends_on = [[line.text for line in ini.lines], files, dev, settings]
+    found = cached_facts(cache, step, depends_on, find)
+    return ini.with_weights(found.pop("weights")), found
 
 
 def over_cache(ini: Ini, files: Mapping[str, Artifact], cache: StepCache) -> Ini:

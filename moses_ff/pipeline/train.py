@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.decorated_ini import semantic_line, with_new_features_at_zero
 from moses_ff.decoding.ini import Ini
-from moses_ff.files import StrPath, read_lines
+from moses_ff.files import StrPath
 from moses_ff.grammar.extract import extract
 from moses_ff.pipeline import layout
 from moses_ff.pipeline.initial_ini import initial_ini
@@ -16,16 +15,15 @@ from moses_ff.pipeline.recipe import Recipe
 from moses_ff.pipeline.shared_steps import (
     Files,
     alignment_of,
-    cached_facts,
     language_model,
-    over_cache,
     own_language_model,
+    sensible_cutoffs,
+    tuned_on,
     vector_model,
 )
 from moses_ff.pipeline.steps import Artifact, StepCache
 from moses_ff.pipeline.system import System
 from moses_ff.progress import log
-from moses_ff.tuning.tune import tune
 from moses_ff.vectors.coverage import NothingToDecorate
 from moses_ff.vectors.decorate import decorate
 
@@ -70,10 +68,10 @@ def train(
             ini, with_feature = steps.tuned("tune-feature", ini, files, refine=True)
             if tuning:
                 tuning |= {"baseline": tuning["dev_bleu"], "dev_bleu": with_feature["dev_bleu"]}
-        facts: dict[str, Any] = {"tokenized": recipe.tokenized}
+        facts: dict[str, Any] = {"tokenized": recipe.tokenized, "limits": vars(recipe.limits)}
         if corpus.dev:
             facts["tuning"] = tuning
-            files |= {"corpus/dev.source": corpus.dev[0], "corpus/dev.target": corpus.dev[1]}
+            files |= {layout.DEV_SOURCE: corpus.dev[0], layout.DEV_TARGET: corpus.dev[1]}
         _report(tuning)
 
         files |= {
@@ -110,6 +108,7 @@ class _Steps:
 
     def grammar(self) -> Files:
         source, target, alignment = (each.path for each in self.aligned)
+        cutoffs = self.recipe.cutoffs or sensible_cutoffs(self.aligned[0])
 
         def make(folder: Path) -> None:
             extract(
@@ -119,11 +118,12 @@ class _Steps:
                 folder / layout.TABLE,
                 glue_grammar=folder / layout.GLUE,
                 limits=self.recipe.limits,
+                cutoffs=cutoffs,
                 good_turing=True,
                 threads=self.threads,
             )
 
-        return dict(self.cache.run("extract", [self.aligned, self.recipe.limits], make))
+        return dict(self.cache.run("extract", [self.aligned, self.recipe.limits, cutoffs], make))
 
     def decorated(self, table: Artifact) -> Files:
         recipe = self.recipe
@@ -159,18 +159,4 @@ class _Steps:
         if not (dev := self.corpus.dev):
             return ini, {}
         settings = replace(self.recipe.tuning, refine=refine)
-
-        def find() -> dict[str, object]:
-            pairs = zip(*(read_lines(side.path) for side in dev), strict=True)
-            sources, references = zip(*filter(all, pairs), strict=True)
-            decoder = Decoder(over_cache(ini, files, self.cache), threads=self.threads)
-            result = tune(decoder, sources, [references], settings=settings, threads=self.threads)
-            return {
-                "weights": result.weights,
-                "dev_bleu": result.bleu,
-                "untuned": result.start_bleu,
-            }
-
-        depends_on = [[line.text for line in ini.lines], files, dev, settings]
-        found = cached_facts(self.cache, step, depends_on, find)
-        return ini.with_weights(found.pop("weights")), found
+        return tuned_on(self.cache, step, ini, files, dev, settings, self.threads)

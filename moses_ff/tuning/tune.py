@@ -10,15 +10,16 @@ from moses_ff.corpus.text import split_words
 from moses_ff.decoding.config import Weights
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.errors import InputError
+from moses_ff.machine.memory import memory_left
 from moses_ff.progress import log, progress
 from moses_ff.tuning import mert, mira
+from moses_ff.tuning.dev_lists import DevLists
 from moses_ff.tuning.parallel_text import require_references
 from moses_ff.tuning.settings import TuneSettings
 from moses_ff.tuning.space import Vector, WeightSpace
 
-REPEATED_INPUT_MEMORY_MB = 3000  # so that the rules of a dev set are read once
-
 _OPTIMIZERS = {"mert": mert.optimize, "mira": mira.optimize}
+_MOST_RULE_MEGABYTES = 3000
 _SCOUTING_PARTS = 4
 _LEAST_GAIN = 0.03  # BLEU
 _PATIENCE = 2  # iterations in a row without that gain
@@ -64,12 +65,10 @@ def tune(
     require_references(references, {origin: sources})
     if not any(feature.tuneable for feature in decoder.features):
         raise InputError(f"{decoder.ini.name} has no tuneable feature")
-    decoder = decoder.with_search(
-        pop_limit=min(settings.pop_limit, decoder.search.pop_limit),
-        rule_memory_mb=max(REPEATED_INPUT_MEMORY_MB, decoder.search.rule_memory_mb),
-    )
+    decoder = for_repeated_input(decoder, min(settings.pop_limit, decoder.search.pop_limit))
     space = WeightSpace.of(decoder, fixed or {})
-    tuner = _Tuner(decoder, space, sources, origin, settings, threads)
+    lists = DevLists(decoder, sources, origin, settings.nbest, threads)
+    tuner = _Tuner(lists, space, range(len(sources)), settings, threads)
 
     by_sentence = zip(*references, strict=True)
     pool = Pool([[" ".join(split_words(t)) for t in ts] for ts in by_sentence], len(space.start))
@@ -83,19 +82,23 @@ def tune(
     return TuneResult(best.weights, best.bleu, start_bleu, runs)
 
 
+def for_repeated_input(decoder: Decoder, pop_limit: int) -> Decoder:
+    """One with room to prepare each rule only once."""
+    megabytes = max(min(_MOST_RULE_MEGABYTES, memory_left() // 4 >> 20), decoder.search.rule_memory_mb)
+    return decoder.with_search(pop_limit=pop_limit, rule_memory_mb=megabytes)
+
+
 @dataclass(frozen=True)
 class _Tuner:
-    decoder: Decoder
+    lists: DevLists
     space: WeightSpace
-    sources: Sequence[str]
-    origin: str
+    everything: range  # the dev set's sentences
     settings: TuneSettings
     threads: int | None
 
     def run(self, pool: Pool, number: int) -> TuneRun:
         """One run, from a pool that holds the lists of the starting weights."""
         random = np.random.default_rng([self.settings.seed, number])
-        everything = range(len(self.sources))
         best = self.space.start
         history = [pool.decoded_bleu()]
         weights = (
@@ -106,7 +109,7 @@ class _Tuner:
             weights = self.optimize(self.settings.optimizer, pool, weights, random, reach)
             if iteration > 1 and pool.bleu(weights) < max(history) + _LEAST_GAIN:
                 break
-            self.decode(pool, weights, everything)
+            self.decode(pool, weights, self.everything)
             bleu = pool.decoded_bleu()
             log.info("tuning: dev BLEU %.2f in run %d, iteration %d", bleu, number, iteration)
             if bleu > max(history):
@@ -121,17 +124,16 @@ class _Tuner:
 
     def scout(self, pool: Pool, random: np.random.Generator) -> Vector:
         """Rough weights, and a pool that shows what lies around them."""
-        everything = range(len(self.sources))
         weights = self.space.start
         # Far from the optimum a part of the dev set is enough to correct a guess, and MIRA's
         # guesses are steadier than MERT's, which chase the gaps in a small pool.
         for part in range(_SCOUTING_PARTS):
             weights = self.optimize("mira", pool, weights, random)
-            self.decode(pool, weights, everything[part::_SCOUTING_PARTS])
+            self.decode(pool, weights, self.everything[part::_SCOUTING_PARTS])
         # A distinct list has one way to derive each translation, so it never shows what another
         # taste in the number of rules would bring. Look to both sides once.
         for probe in self.space.probes(weights):
-            self.decode(pool, probe, everything)
+            self.decode(pool, probe, self.everything)
         return weights
 
     def optimize(
@@ -141,16 +143,10 @@ class _Tuner:
         return self.space.rounded(self.space.normalized(weights))
 
     def decode(self, pool: Pool, weights: Vector, sentences: range) -> None:
-        lists = self.decoder.with_weights(self.space.named(weights)).nbest_batch(
-            [self.sources[i] for i in sentences],
-            self.settings.nbest,
-            derivations=False,
-            threads=self.threads,
-            origin=self.origin,
-        )
+        lists = self.lists.under(self.space.named(weights), sentences)
         with progress("tuning", "sentences", len(sentences)) as advance:
-            for sentence, nbest in zip(sentences, lists, strict=True):
-                pool.add(sentence, nbest.texts, nbest.features)
+            for sentence, (texts, features) in zip(sentences, lists, strict=True):
+                pool.add(sentence, texts, features)
                 advance(1)
 
 

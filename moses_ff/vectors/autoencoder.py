@@ -67,7 +67,7 @@ def train_autoencoder(
         words, forest = parse(
             [training[i % len(training)] for i in range(first, first + _BATCH_SIZE)]
         )
-        _, gradients = error_and_gradients(layers, words, forest)
+        gradients, _ = Trees(layers, words, forest).gradients()
         optimiser.step(
             [g / len(forest.left) + _L2 * w for g, w in zip(gradients, layers, strict=True)]
         )
@@ -93,43 +93,69 @@ def greedy_forest(layers: Layers, words: Floats, lengths: Sequence[int]) -> Fore
     return Forest(*_engine.greedy_forest(*layers, words, lengths))
 
 
-def error_and_gradients(layers: Layers, words: Floats, forest: Forest) -> tuple[float, Layers]:
-    """The summed error of the forest's merges and its gradients, holding the trees fixed."""
-    encoder, decoder = layers
-    dimension = words.shape[1]
-    # Renumber the merges by height, so that each level is a slice.
-    order = np.argsort(forest.heights, kind="stable")
-    new_number = np.concatenate([np.arange(len(words)), len(words) + np.argsort(order)])
-    pairs = new_number[np.stack([forest.left, forest.right], axis=1)[order]]
-    ends = np.cumsum(np.bincount(forest.heights))
-    levels = list(map(slice, ends[:-1], ends[1:]))
+class Trees:
+    """A forest's vectors and errors, with their gradients while its shape is held fixed."""
 
-    nodes = np.concatenate([words, np.empty((len(pairs), dimension), words.dtype)])
-    parents = nodes[len(words) :]
-    activations, lengths = np.empty_like(parents), np.empty_like(parents[:, :1])
-    for level in levels:
-        inputs = nodes[pairs[level]].reshape(-1, 2 * dimension)
-        activations[level] = active = np.tanh(inputs @ encoder[1:] + encoder[0])
-        lengths[level] = np.sqrt((active * active).sum(axis=1, keepdims=True))
-        parents[level] = active / lengths[level]
-    children = nodes[pairs].reshape(-1, 2 * dimension)
-    reconstructions = np.tanh(parents @ decoder[1:] + decoder[0])
-    misses = reconstructions - children
+    def __init__(self, layers: Layers, words: Floats, forest: Forest) -> None:
+        self._layers, self._word_count = layers, len(words)
+        encoder, decoder = layers
+        dimension = words.shape[1]
+        # Renumber the merges by height, so that each level is a slice.
+        order = np.argsort(forest.heights, kind="stable")
+        self._new_number = np.concatenate([np.arange(len(words)), len(words) + np.argsort(order)])
+        self._pairs = pairs = self._new_number[np.stack([forest.left, forest.right], axis=1)[order]]
+        ends = np.cumsum(np.bincount(forest.heights))
+        self._levels = list(map(slice, ends[:-1], ends[1:]))
 
-    decoder_deltas = misses * (1 - reconstructions * reconstructions)
-    node_gradients = np.zeros_like(nodes)
-    parent_gradients = node_gradients[len(words) :]
-    parent_gradients += decoder_deltas @ decoder[1:].T
-    slopes = (1 - activations * activations) / lengths
-    encoder_deltas = np.empty_like(parents)
-    for level in reversed(levels):
-        gradient, unit = parent_gradients[level], parents[level]
-        across = gradient - unit * (gradient * unit).sum(axis=1, keepdims=True)
-        encoder_deltas[level] = delta = across * slopes[level]
-        # A child is both an input and what the reconstruction aims at.
-        to_children = delta @ encoder[1:].T - misses[level]
-        node_gradients[pairs[level]] += to_children.reshape(-1, 2, dimension)
+        self._nodes = nodes = np.concatenate([words, np.empty((len(pairs), dimension), words.dtype)])
+        parents = nodes[len(words) :]
+        self._slopes = np.empty_like(parents)
+        for level in self._levels:
+            inputs = nodes[pairs[level]].reshape(-1, 2 * dimension)
+            active = np.tanh(inputs @ encoder[1:] + encoder[0])
+            lengths = np.sqrt((active * active).sum(axis=1, keepdims=True))
+            parents[level] = active / lengths
+            self._slopes[level] = (1 - active * active) / lengths
+        self._children = nodes[pairs].reshape(-1, 2 * dimension)
+        self._reconstructions = np.tanh(parents @ decoder[1:] + decoder[0])
+        self._misses = self._reconstructions - self._children
+        self.error = float((self._misses * self._misses).sum() / 2)  # of all the merges
 
-    return float((misses * misses).sum() / 2), Layers(
-        affine_gradient(children, encoder_deltas), affine_gradient(parents, decoder_deltas)
-    )
+    def roots(self, lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The node of each phrase, given those that the forest was grown over."""
+        last_merges = self._word_count + np.cumsum(lengths - 1)
+        return self._new_number[np.where(lengths > 1, last_merges, np.cumsum(lengths)) - 1]
+
+    def vectors(self, nodes: NDArray[np.int64]) -> Floats:
+        return self._nodes[nodes]
+
+    def gradients(
+        self, weight: float = 1.0, further: tuple[NDArray[np.int64], Floats] | None = None
+    ) -> tuple[Layers, Floats]:
+        """Of the layers and the words: for `weight` times the error, and another loss whose
+        gradients at some nodes are given."""
+        encoder, decoder = self._layers
+        parents, misses = self._nodes[self._word_count :], weight * self._misses
+        decoder_deltas = misses * (1 - self._reconstructions * self._reconstructions)
+        node_gradients = np.zeros_like(self._nodes)
+        if further:
+            node_gradients[further[0]] = further[1]
+        parent_gradients = node_gradients[self._word_count :]
+        parent_gradients += decoder_deltas @ decoder[1:].T
+        encoder_deltas = np.empty_like(parents)
+        for level in reversed(self._levels):
+            delta = along_sphere(parent_gradients[level], parents[level]) * self._slopes[level]
+            encoder_deltas[level] = delta
+            # A child is both an input and what the reconstruction aims at.
+            to_children = delta @ encoder[1:].T - misses[level]
+            node_gradients[self._pairs[level]] += to_children.reshape(len(delta), 2, -1)
+        layers = Layers(
+            affine_gradient(self._children, encoder_deltas), affine_gradient(parents, decoder_deltas)
+        )
+        return layers, node_gradients[: self._word_count]
+
+
+def along_sphere(gradients: Floats, units: Floats) -> Floats:
+    """What is left of the gradients of unit vectors once they may not change in length."""
+    radial: Floats = units * (gradients * units).sum(axis=1, keepdims=True)
+    return gradients - radial

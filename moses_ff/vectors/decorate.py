@@ -1,27 +1,25 @@
 """Writes nonterminal vectors into a rule table, and takes them out again."""
 
-import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from moses_ff import _engine
 from moses_ff.corpus.aligned import AlignedCorpus, read_aligned_corpus
+from moses_ff.corpus.stash import StashedCorpus
 from moses_ff.errors import InputError
-from moses_ff.files import (
-    StrPath,
-    is_regular_output,
-    name_of,
-    read_text,
-    require_files,
-    require_output,
-)
+from moses_ff.files import StrPath, is_regular_output, require_files, require_output
+from moses_ff.grammar.inputs import DEFAULT_MAX_SPAN, Inputs
 from moses_ff.grammar.limits import Limits
-from moses_ff.grammar.packed import is_packed
-from moses_ff.parallel import numbered_tasks
+from moses_ff.grammar.packed import bytes_a_rule, is_packed, open_pack
+from moses_ff.grammar.text_table import estimated_rules
+from moses_ff.machine.scratch import require_disk, scratch_folder
+from moses_ff.machine.workers import for_workers
 from moses_ff.progress import log
 from moses_ff.vectors.coverage import Coverage, infer_limits, require_found
+from moses_ff.vectors.decorations import Decorations
 from moses_ff.vectors.model import methods_of, open_model, require_model_output, write_model
 from moses_ff.vectors.settings import METHODS, EmbedSettings, TrainedSettings
-from moses_ff.vectors.table_rewriter import require_convertible, rewrite_table, survey_table
+from moses_ff.vectors.table_rewriter import Rewriter, Table, require_convertible
 
 DEFAULT_LEAST_FOUND = 0.5
 
@@ -42,6 +40,8 @@ def decorate(
     parses: StrPath | None = None,
     shuffle: bool = False,
     limits: Limits | None = None,
+    for_input: Sequence[StrPath] = (),
+    max_chart_span: int = DEFAULT_MAX_SPAN,
     least_found: float = DEFAULT_LEAST_FOUND,
     seed: int = 1,
     threads: int | None = None,
@@ -51,25 +51,29 @@ def decorate(
     The `method` is by default the one that the model was made for, or else "trained". "syntax"
     needs the `parses` of `source`. To `shuffle` gives each rule another's vectors, as a control.
     `limits` are widened as far as the table shows that they were. If the corpus has less than the
-    share `least_found` of the rules, nothing is written.
+    share `least_found` of the rules, nothing is written. With `for_input`, only the rules that can
+    apply to those tokenised files are written.
     """
     method = chosen_method(method, vectors)
     if (method == "syntax") != (parses is not None):
         raise InputError("--method syntax and --parses go together")
-    inputs = [table, source, target, alignment, *filter(None, [parses])]
+    inputs = [table, source, target, alignment, *filter(None, [parses]), *for_input]
     require_files(*inputs)
     require_output(output, [*inputs, vectors])
     require_convertible(table, output)
-    if shuffle and not Path(table).is_file():
-        raise InputError("shuffling reads the table twice, so it cannot be a pipe")
+    for twice in filter(None, [shuffle and table, parses]):
+        if not Path(twice).is_file():
+            raise InputError(f"{twice} is read twice, so it cannot be a pipe")
+    rules = Table(for_workers(table), Inputs.read(for_input, max_chart_span), threads)
+    if not for_input:
+        count = open_pack(table).rule_count if is_packed(table) else estimated_rules(table)
+        require_disk((output, count * bytes_a_rule(output) * (0.7 if is_packed(output) else 1.5)))
     corpus = read_aligned_corpus(source, target, alignment)
     if not Path(vectors).exists():
         require_model_output(vectors, inputs)
         train_model(corpus, vectors, method, seed, threads)
-    model, coded = open_model(vectors), corpus.to_engine()
-    del corpus
 
-    def write(decoration: _engine.Decoration, *, may_retry: bool = False) -> Coverage:
+    def write(rewriter: Rewriter, *, may_retry: bool = False) -> Coverage:
         surveys: list[_engine.Survey] = []
 
         def inspect(survey: _engine.Survey | None) -> None:
@@ -80,42 +84,28 @@ def decorate(
             else:
                 surveys.append(survey)
 
-        if shuffle:
-            decoration = _engine.ShuffledDecoration(decoration, seed)
-            survey_table(table, decoration, threads)
-            decoration.deal()
-        rewrite_table(table, output, decoration, inspect, threads)
+        rewriter.write(output, inspect)
         log.info("Found %s in the corpus", Coverage.of(surveys))
         return Coverage.of(surveys)
 
-    if method == "trained":
-        return write(_engine.TrainedDecoration(model, coded, shuffle or not is_packed(output)))
+    with scratch_folder(output) as folder:
+        files = for_workers(vectors), parses and for_workers(parses)
+        stash = StashedCorpus.of(corpus, folder)
+        decorations = Decorations(rules, stash, *files, method, seed if shuffle else None)
+        del corpus
+        if method == "trained":
+            return write(decorations.trained(stores=shuffle or not is_packed(output)))
 
-    fillers = (
-        _engine.head_tag_fillers(model, os.fsencode(name_of(parses)), read_text(parses))
-        if parses
-        else _engine.phrase_fillers(model)
-    )
-
-    def index_for(limits: Limits) -> _engine.FillerIndex:
-        occurrences = _engine.Occurrences(coded, limits.to_engine())
-        index = _engine.FillerIndex(occurrences, fillers, method == "median")
-        list(numbered_tasks("Encoding phrases", index.collect, occurrences.block_count, threads))
-        list(numbered_tasks("Indexing rules", index.sort, index.PARTS, threads))
-        return index
-
-    # Most tables have Moses' default limits, so try those before spending a pass to find out.
-    limits = limits or Limits()
-    index = index_for(limits)
-    try:
-        return write(index, may_retry=Path(table).is_file() and is_regular_output(output))
-    except _RulesMissing:
-        surveys = survey_table(table, index, threads)
-    del index
-    limits = infer_limits(
-        limits, surveys, lambda wider: survey_table(table, index_for(wider), threads)
-    )
-    return write(index_for(limits))
+        # Most tables have Moses' default limits, so try those before spending a pass to find out.
+        limits = limits or Limits()
+        rewriter = decorations.from_fillers(limits)
+        try:
+            return write(rewriter, may_retry=Path(table).is_file() and is_regular_output(output))
+        except _RulesMissing:
+            surveys = rewriter.survey()
+        del rewriter
+        limits = infer_limits(limits, surveys, lambda wide: decorations.from_fillers(wide).survey())
+        return write(decorations.from_fillers(limits))
 
 
 def strip(table: StrPath, output: StrPath, *, threads: int | None = None) -> None:
@@ -123,7 +113,8 @@ def strip(table: StrPath, output: StrPath, *, threads: int | None = None) -> Non
     require_files(table)
     require_output(output, [table])
     require_convertible(table, output)
-    rewrite_table(table, output, None, lambda _: None, threads)
+    rules = Table(for_workers(table), None, threads)
+    Rewriter(rules, "", [(None, lambda: None)]).write(output, lambda _: None)
 
 
 def chosen_method(method: str | None, vectors: StrPath) -> str:

@@ -18,6 +18,7 @@ from moses_ff.files import StrPath, name_of, require_files
 from moses_ff.parallel import ordered_map
 from moses_ff.progress import log, progress
 from moses_ff.vectors.autoencoder import Layers, train_autoencoder
+from moses_ff.vectors.bilingual import Language, train_bilingual
 from moses_ff.vectors.layers import Weights
 from moses_ff.vectors.model import (
     SIDES,
@@ -27,6 +28,7 @@ from moses_ff.vectors.model import (
     require_model_output,
     write_model,
 )
+from moses_ff.vectors.neighbours import frequent_phrases
 from moses_ff.vectors.projection import train_projections
 from moses_ff.vectors.settings import EmbedSettings
 from moses_ff.vectors.words import WordVectors, train_word_vectors
@@ -51,6 +53,8 @@ def embed(
     inputs = [source, target, *filter(None, [alignment])]
     require_files(*inputs)
     require_model_output(output, inputs)
+    if settings.encoder == "brae" and not alignment:
+        raise InputError("a bilingual encoder learns from phrase pairs, so it needs --alignment")
     if alignment:
         embed_corpus(read_aligned_corpus(source, target, alignment), output, settings, threads)
         return
@@ -69,14 +73,24 @@ def embed(
         random = np.random.default_rng(settings.seed)
         usable = sorted(random.choice(usable, settings.max_sentences, replace=False))
     sample = [[text[row] for row in usable] for text in texts]
-    write_model(output, _train_languages(sample, settings, threads), _described(settings))
+    write_model(output, _sections(_train_languages(sample, settings, threads), sample), asdict(settings))
 
 
 def embed_corpus(
     corpus: AlignedCorpus, output: StrPath, settings: EmbedSettings, threads: int | None
 ) -> None:
     corpus = corpus.sample(settings.max_sentences, np.random.default_rng(settings.seed))
-    sections = _train_languages(corpus.sentences(), settings, threads)
+    texts, facts = corpus.sentences(), asdict(settings)
+    languages = _train_languages(texts, settings, threads)
+    if settings.encoder == "brae":
+        with threadpool_limits(1):
+            languages, found = train_bilingual(corpus, languages, settings, threads)
+        facts["translations_found"] = found
+        log.info(
+            "Of %d held-out phrases, %.1f%% find their translation; %.1f%% did by projection",
+            *(found["phrases"], 100 * found["bilingual"], 100 * found["autoencoder"]),
+        )
+    sections = _sections(languages, texts)
     # The projections learn from phrase vectors, which only a model's file can give.
     with TemporaryDirectory(prefix="moses-ff-") as folder, threadpool_limits(1):
         write_model(Path(folder, "model"), sections, {})
@@ -87,7 +101,7 @@ def embed_corpus(
         *(errors[name] for name in ("linear", "nonlinear", "mean")),
     )
     sections |= projection_sections(projections.weights)
-    write_model(output, sections, {**_described(settings), "projection_errors": errors})
+    write_model(output, sections, {**facts, "projection_errors": errors})
 
 
 def language_sections(side: Side, words: WordVectors, layers: Layers) -> dict[str, Section]:
@@ -100,13 +114,19 @@ def projection_sections(weights: Weights) -> dict[str, Section]:
     return {f"projection/{name}": part for name, part in parts.items()}
 
 
-def _described(settings: EmbedSettings) -> dict[str, object]:
-    return {"encoder": "rae", **asdict(settings)}
+def _sections(languages: Sequence[Language], texts: Sequence[Sentences]) -> dict[str, Section]:
+    sections: dict[str, Section] = {}
+    for side, language, text in zip(SIDES, languages, texts, strict=True):
+        sections |= language_sections(side, language.words, language.layers)
+        sections[f"{side}/phrases"] = frequent_phrases(text)
+        if language.crossing is not None:
+            sections[f"{side}/crossing"] = language.crossing
+    return sections
 
 
 def _train_languages(
     texts: Sequence[Sentences], settings: EmbedSettings, threads: int | None
-) -> dict[str, Section]:
+) -> list[Language]:
     import gensim  # noqa: F401  (brings SciPy's BLAS, which the limit must see)
 
     log.info("Training vectors on %s sentence pairs", f"{len(texts[0]):,}")
@@ -123,17 +143,16 @@ def _train_languages(
 
         languages = ordered_map(lambda text: _train_language(text, settings, step), texts, threads)
         try:
-            parts = [language_sections(s, *each) for s, each in zip(SIDES, languages, strict=True)]
+            return list(languages)
         finally:
             abandoned.set()
-    return parts[0] | parts[1]
 
 
 def _train_language(
     sentences: Sentences, settings: EmbedSettings, advance: Callable[[int], object]
-) -> tuple[WordVectors, Layers]:
+) -> Language:
     words = train_word_vectors(sentences, settings)
     numbers = {word: i for i, word in enumerate(dict.fromkeys(chain.from_iterable(sentences)))}
     vectors = words.embed(list(numbers))
     numbered = [np.array([numbers[word] for word in sentence]) for sentence in sentences]
-    return words, train_autoencoder(vectors, numbered, settings, advance)
+    return Language(words, train_autoencoder(vectors, numbered, settings, advance))

@@ -48,6 +48,12 @@ class VectorModel:
         """A unit vector for each tokenised phrase."""
         return self._engine.encode(list(map(split_words, phrases)), side == "target")
 
+    def cross(self, vectors: NDArray[np.float32], side: Side = "source") -> NDArray[np.float32]:
+        """Guesses the vectors of the translations of that side's phrases."""
+        if vectors.ndim != 2 or vectors.shape[1] != self.dimension:
+            raise ValueError(f"expected rows of {self.dimension} values")
+        return self._engine.cross(vectors, side == "target")
+
     def gap_vectors(self, stored: bytes, side: Side = "source") -> NDArray[np.float32]:
         """A row for each gap of a rule, from the bytes that it carries."""
         return self._engine.dequantize(stored)[:, SIDES.index(side)]

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from moses_ff import _engine
 from moses_ff.corpus.aligned import AlignedCorpus
-from moses_ff.grammar.limits import Limits
 from moses_ff.vectors.adam import Adam
 from moses_ff.vectors.layers import Weights, affine, initial_matrix
 from moses_ff.vectors.model import VectorModel
+from moses_ff.vectors.phrase_pairs import random_pairs
 from moses_ff.vectors.words import Floats
 
 WIDTH = 300
@@ -32,7 +31,7 @@ class Projections:
 
 def train_projections(corpus: AlignedCorpus, model: VectorModel, seed: int) -> Projections:
     random = np.random.default_rng(seed)
-    phrases = _phrase_pairs(corpus.sample(_MOST_SENTENCES, random), random)
+    phrases = random_pairs(corpus.sample(_MOST_SENTENCES, random), _MOST_PAIRS, random)
     sources = model.encode(source for source, _ in phrases)
     targets = model.encode((target for _, target in phrases), "target")
     held = int(len(phrases) * _HELD_OUT_SHARE)
@@ -40,27 +39,18 @@ def train_projections(corpus: AlignedCorpus, model: VectorModel, seed: int) -> P
     dev, test = (slice(held), slice(held, 2 * held)) if held else (train, train)
 
     linear = _fit_linear(sources[train], targets[train])
-    nonlinear = _fit_nonlinear(sources[train], targets[train], sources[dev], targets[dev], random)
+    nonlinear = fit_nonlinear(sources[train], targets[train], sources[dev], targets[dev], random)
     guesses = {
         "mean": targets[train].mean(axis=0),
         "linear": sources[test] @ linear[1:] + linear[0],
-        "nonlinear": _forward(nonlinear, sources[test], targets[test])[0],
+        "nonlinear": projected(nonlinear, sources[test]),
     }
     errors = {name: _error(guess, targets[test]) for name, guess in guesses.items()}
     return Projections({"linear": linear, **nonlinear}, errors)
 
 
-def _phrase_pairs(corpus: AlignedCorpus, random: np.random.Generator) -> list[tuple[str, str]]:
-    """Distinct ones, in a random order."""
-    occurrences = _engine.Occurrences(corpus.to_engine(), Limits().to_engine())
-    sources, targets = corpus.sentences()
-    chosen = random.permutation(occurrences.pair_count)[:_MOST_PAIRS].tolist()
-    return list(
-        dict.fromkeys(
-            (" ".join(sources[row][f_begin:f_end]), " ".join(targets[row][e_begin:e_end]))
-            for row, f_begin, f_end, e_begin, e_end in map(occurrences.pair, chosen)
-        )
-    )
+def projected(weights: Weights, sources: Floats) -> Floats:
+    return _forward(weights, sources, sources)[0]
 
 
 def _error(guesses: Floats, targets: Floats) -> float:
@@ -86,7 +76,7 @@ def _forward(weights: Weights, sources: Floats, targets: Floats) -> tuple[Floats
     return guesses, gradients
 
 
-def _fit_nonlinear(
+def fit_nonlinear(
     sources: Floats,
     targets: Floats,
     dev_sources: Floats,
@@ -105,7 +95,7 @@ def _fit_nonlinear(
             batch = slice(first, first + _BATCH_SIZE)
             gradients = _forward(weights, sources[batch], targets[batch])[1]
             optimiser.step([gradients[name] + _L2 * weights[name] for name in weights])
-        error = _error(_forward(weights, dev_sources, dev_targets)[0], dev_targets)
+        error = _error(projected(weights, dev_sources), dev_targets)
         if error > best_error * (1 - _LEAST_GAIN):
             break
         best, best_error = {name: matrix.copy() for name, matrix in weights.items()}, error

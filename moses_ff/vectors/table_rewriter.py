@@ -1,92 +1,111 @@
 """Streams a table, text or packed, through the native code that sets or strips its vectors."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any
 
 from moses_ff import _engine
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, open_output
+from moses_ff.grammar.inputs import Inputs
 from moses_ff.grammar.pack import pack_text
-from moses_ff.grammar.packed import is_packed, open_pack, pack_chunks, write_pack
-from moses_ff.grammar.text_table import Chunk, map_chunks, read_chunks
-from moses_ff.parallel import ordered_map, thread_count
+from moses_ff.grammar.packed import Range, is_packed, open_pack, pack_chunks, write_pack
+from moses_ff.grammar.text_table import Chunk, read_checked, read_chunks
+from moses_ff.machine.workers import Workers
+from moses_ff.parallel import thread_count
 from moses_ff.progress import progress
 
 # Is given each chunk's survey, then None before the output gets its name. It may raise.
 Inspect = Callable[[_engine.Survey | None], object]
+Load = Callable[[], _engine.Decoration | None]  # None strips
+
+
+@dataclass(frozen=True)
+class Table:
+    path: StrPath
+    inputs: Inputs | None  # the rules that cannot match these are left out
+    threads: int | None
+
+    def chunks(self, advance: Callable[[int], object]) -> Iterator[Chunk | Range]:
+        if not is_packed(self.path):
+            yield from read_chunks(self.path, advance)
+            return
+        rules = open_pack(self.path)
+        ranges = pack_chunks(rules)
+        for each in ranges:
+            yield each
+            advance(rules.rule_count // len(ranges))
+
+    def survey(self, decoration: _engine.Decoration, chunks: slice) -> list[_engine.Survey]:
+        """Show some chunks to a decoration that learns from them, and so must be this one."""
+        workers = Workers(partial(_Tasks, self, lambda: decoration), self.threads, here=True)
+        some = islice(self.chunks(lambda _: None), chunks.start, chunks.stop)
+        return list(workers.map(_Tasks.survey, some))
+
+
+class _Tasks:
+    def __init__(self, table: Table, load: Load) -> None:
+        self._path = table.path
+        matcher = table.inputs.matcher() if table.inputs else None
+        rules = open_pack(table.path) if is_packed(table.path) else None
+        self._decorator = _engine.Decorator(load(), matcher, rules)
+
+    def rewrite(self, chunk: Chunk | Range) -> tuple[Any, _engine.Survey]:
+        """A packed piece, or text with the number of its first line."""
+        if not isinstance(chunk, Chunk):
+            return self._decorator.pack(*chunk)
+        text, survey = read_checked(lambda whole: self._decorator.text(*whole), self._path, chunk)
+        return (text, chunk.first_line), survey
+
+    def survey(self, chunk: Chunk | Range) -> _engine.Survey:
+        return self.rewrite(chunk)[1]
+
+
+class Rewriter:
+    """`stretches` has, for each run of chunks, their number and what decorates them."""
+
+    def __init__(
+        self, table: Table, model_id: str, stretches: Sequence[tuple[int | None, Load]]
+    ) -> None:
+        self._table, self._model_id, self._stretches = table, model_id, stretches
+        self._loaded: dict[int, Workers[_Tasks]] = {}
+
+    def survey(self) -> list[_engine.Survey]:
+        """What `write` would see."""
+        return list(self._run(_Tasks.survey))
+
+    def write(self, output: StrPath, inspect: Inspect) -> None:
+        def results() -> Iterator[Any]:
+            for result, survey in self._run(_Tasks.rewrite):
+                inspect(survey)
+                yield result
+
+        path, threads, model_id = self._table.path, self._table.threads, self._model_id
+        with open_output(output, thread_count(threads)) as stream:
+            if is_packed(path):
+                rules = open_pack(path)
+                write_pack(stream.write, results(), lambda: (rules.words, model_id), output)
+            elif is_packed(output):
+                chunks = (Chunk(bytes(memoryview(text)), line) for text, line in results())
+                pack_text(chunks, path, stream.write, output, threads, model_id=model_id)
+            else:
+                for text, _ in results():
+                    stream.write(memoryview(text))
+            inspect(None)
+
+    def _run(self, task: Callable[[_Tasks, Chunk | Range], Any]) -> Iterator[Any]:
+        with progress("Decorating" if self._model_id else "Stripping", "rules") as advance:
+            chunks = self._table.chunks(advance)
+            for number, (count, load) in enumerate(self._stretches):
+                if number not in self._loaded:
+                    self._loaded.clear()  # memory holds one stretch's vectors
+                    tasks = partial(_Tasks, self._table, load)
+                    self._loaded[number] = Workers(tasks, self._table.threads)
+                yield from self._loaded[number].map(task, islice(chunks, count))
 
 
 def require_convertible(table: StrPath, output: StrPath) -> None:
     if is_packed(table) and not is_packed(output):
         raise InputError(f"{table} is packed, so the output's name must end in .pack too")
-
-
-def rewrite_table(
-    table: StrPath,
-    output: StrPath,
-    decoration: _engine.Decoration | None,
-    inspect: Inspect,
-    threads: int | None,
-) -> None:
-    """With no decoration, this strips."""
-    model_id = decoration.model_id if decoration else ""
-    with open_output(output, thread_count(threads)) as stream:
-        if is_packed(table):
-            rules = open_pack(table)
-            pieces = _packed_pieces(rules, decoration, inspect, threads)
-            write_pack(stream.write, pieces, lambda: (rules.words, model_id))
-        elif is_packed(output):
-            texts = _texts(table, decoration, inspect, threads)
-            chunks = (Chunk(bytes(memoryview(text)), line) for text, line in texts)
-            pack_text(chunks, table, stream.write, threads, model_id=model_id)
-        else:
-            for text, _ in _texts(table, decoration, inspect, threads):
-                stream.write(memoryview(text))
-        inspect(None)
-
-
-def survey_table(
-    table: StrPath, decoration: _engine.Decoration, threads: int | None
-) -> list[_engine.Survey]:
-    """What `rewrite_table` would see, without writing anything."""
-    surveys: list[_engine.Survey] = []
-    if is_packed(table):
-        results: Iterator[object] = _packed_pieces(
-            open_pack(table), decoration, surveys.append, threads
-        )
-    else:
-        results = _texts(table, decoration, surveys.append, threads)
-    for _ in results:
-        pass
-    return surveys
-
-
-def _texts(
-    table: StrPath,
-    decoration: _engine.Decoration | None,
-    inspect: Callable[[_engine.Survey], object],
-    threads: int | None,
-) -> Iterator[tuple[_engine.Buffer, int]]:
-    def rewrite(chunk: Chunk) -> tuple[_engine.Buffer, _engine.Survey, int]:
-        return *_engine.decorate_text(decoration, *chunk), chunk.first_line
-
-    with progress("Decorating" if decoration else "Stripping", "rules") as advance:
-        for text, survey, line in map_chunks(rewrite, read_chunks(table, advance), table, threads):
-            inspect(survey)
-            yield text, line
-
-
-def _packed_pieces(
-    rules: _engine.PackedTable,
-    decoration: _engine.Decoration | None,
-    inspect: Callable[[_engine.Survey], object],
-    threads: int | None,
-) -> Iterator[_engine.PackPiece]:
-    decorator = _engine.PackDecorator(decoration, rules)
-    results = ordered_map(lambda chunk: decorator.decorate(*chunk), pack_chunks(rules), threads)
-    with progress(
-        "Decorating" if decoration else "Stripping", "rules", rules.rule_count
-    ) as advance:
-        for piece, survey in results:
-            inspect(survey)
-            advance(piece.rules)
-            yield piece

@@ -29,6 +29,12 @@ class WordVectors:
     def embed(self, words: Sequence[str]) -> Floats:
         return _engine.embed_words(self.tokens, self.merges, self.vectors, words)
 
+    def updated(self, words: Sequence[str], vectors: Floats) -> "WordVectors":
+        """With these as tokens of their own."""
+        rows = dict(zip(self.tokens.split("\n"), self.vectors, strict=False))
+        rows |= zip(words, vectors, strict=True)
+        return WordVectors(_as_lines(list(rows)), self.merges, np.stack(list(rows.values())))
+
 
 def train_word_vectors(sentences: Sequence[Sequence[str]], settings: EmbedSettings) -> WordVectors:
     """Rare words are replaced by their subwords, so that both kinds of token share one space."""

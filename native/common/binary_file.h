@@ -2,8 +2,9 @@
 //
 //   magic[8] version:u64 | bulk | sections | bulk end:u64, checksum of the sections:u64, length:u64
 //
-// Sections are named byte strings, checked when the file is opened. The bulk is too large for
-// that, so whoever owns it checks each part as it is read.
+// Sections are named byte strings, mapped and checked when the file is opened. The bulk is too large
+// for that, so whoever owns it checks each part as it is read. Those parts are copied, not mapped:
+// a few scattered bytes would cost a page fault each, and keep many pages resident.
 #pragma once
 
 #include <fcntl.h>
@@ -58,11 +59,13 @@ class BinaryFile {
     struct stat status;
     const size_t size = fstat(descriptor, &status) ? 0 : status.st_size;
     void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    close(descriptor);
-    if (start != MAP_FAILED) {
-      owner_.reset(start, [size](void* mapping) { munmap(mapping, size); });
-      bytes_ = Bytes(static_cast<const char*>(start), size);
-    }
+    const bool is_mapped = start != MAP_FAILED;
+    owner_.reset(start, [=](void*) {
+      if (is_mapped) munmap(start, size);
+      close(descriptor);
+    });
+    if (is_mapped) bytes_ = Bytes(static_cast<const char*>(start), size);
+    descriptor_ = descriptor;
     read_frame(format);
   }
 
@@ -76,8 +79,21 @@ class BinaryFile {
   const std::string& name() const { return name_; }
   uint64_t checksum() const { return checksum_; }
 
-  // The file from its first byte to the end of the bulk, so that offsets are file offsets.
-  Bytes bulk() const { return Bytes(bytes_.data, bulk_end_); }
+  uint64_t bulk_end() const { return bulk_end_; }
+
+  // The bulk's bytes at this offset in the file. They may be put into `room`, of that size.
+  const char* read_bulk(uint64_t offset, size_t size, char* room) const {
+    require(offset <= bulk_end_ && size <= bulk_end_ - offset);
+    if (descriptor_ < 0) return bytes_.data + offset;
+    for (size_t done = 0; done < size;) {
+      const ssize_t count = pread(descriptor_, room + done, size - done, offset + done);
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) throw InputError(name_ + ": " + std::strerror(errno));
+      require(count > 0);
+      done += count;
+    }
+    return room;
+  }
 
   bool has_section(const std::string& name) const { return sections_.count(name); }
 
@@ -137,6 +153,7 @@ class BinaryFile {
 
   std::string name_;
   std::shared_ptr<void> owner_;
+  int descriptor_ = -1;
   Bytes bytes_;
   uint64_t bulk_end_;
   uint64_t checksum_;

@@ -44,6 +44,10 @@ class Buffer {
   void append(std::string_view text) {
     commit(std::copy(text.begin(), text.end(), reserve(text.size())));
   }
+  template <class T>
+  void put(const T& value) {
+    commit(store(reserve(sizeof value), value));
+  }
 
  private:
   char* data_ = nullptr;

@@ -58,6 +58,18 @@ inline bool read_varint(const char*& at, const char* end, uint32_t& value) {
   return false;
 }
 
+// These two read what is known to be there, and move past it.
+template <class T>
+T take(const char*& at) {
+  return load<T>((at += sizeof(T)) - sizeof(T));
+}
+
+inline uint32_t take_varint(const char*& at) {
+  uint32_t value = 0;
+  read_varint(at, at + kMaxVarintSize, value);
+  return value;
+}
+
 inline void append_sized(std::string& to, Bytes bytes) {
   append<uint64_t>(to, bytes.size);
   to.append(bytes.data, bytes.size);

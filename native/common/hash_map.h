@@ -35,6 +35,13 @@ class HashMap {
   // Value{} for a key that is absent.
   Value find(uint64_t key) const { return size_ ? slots_[position(key)].value : Value{}; }
 
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const Slot& slot : slots_) {
+      if (slot.key) visit(slot.value);
+    }
+  }
+
   void prefetch(uint64_t key) const {
     if (size_) __builtin_prefetch(&slots_[key & (slots_.size() - 1)]);
   }

@@ -3,7 +3,24 @@
 #include <cstdint>
 #include <vector>
 
+#include "bytes.h"
+
 namespace moses_ff {
+
+// A score and an index in one integer, which is greater for the better score and the lower index.
+inline uint64_t ranked(float score, uint32_t index) {
+  const int32_t bits = load<int32_t>(&score);
+  const uint32_t ordered = bits ^ ((bits >> 31) | 0x80000000);
+  return uint64_t{ordered} << 32 | ~index;
+}
+
+inline uint32_t index_of(uint64_t ranked) { return ~static_cast<uint32_t>(ranked); }
+
+inline float score_of(uint64_t ranked) {
+  const int32_t ordered = ranked >> 32;
+  const uint32_t bits = ordered ^ ((~ordered >> 31) | 0x80000000);
+  return load<float>(&bits);
+}
 
 // Quicker than std::priority_queue on integers, as the way down has no branch to mispredict.
 class MaxHeap {

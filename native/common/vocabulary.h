@@ -23,6 +23,10 @@ class Vocabulary {
     }
   }
 
+  explicit Vocabulary(const std::vector<std::string>& words) : Vocabulary() {
+    for (const std::string& word : words) add(word);
+  }
+
   uint32_t size() const { return static_cast<uint32_t>(words_.size()); }
   const std::string& operator[](uint32_t id) const { return words_[id]; }
   uint32_t find(Bytes word) const { return slots_[slot_of(word)]; }

@@ -51,23 +51,34 @@ void Survey::add(const Rule& rule) {
   }
 }
 
-std::pair<Buffer, Survey> decorate_text(const Decoration* decoration, std::string_view text,
-                                        uint64_t first_line_number) {
+Decorator::Decorator(std::shared_ptr<const Decoration> decoration,
+                     std::shared_ptr<const InputMatcher> input,
+                     std::shared_ptr<const PackedTable> table)
+    : decoration_(std::move(decoration)), input_(std::move(input)), table_(std::move(table)) {
+  if (table_) extend(of_table_, table_->words());
+}
+
+void Decorator::extend(Symbols& symbols, const Vocabulary& words) const {
+  if (decoration_) add_symbols(words, decoration_->words(), symbols.decoration);
+  if (input_) add_symbols(words, input_->words(), symbols.input);
+}
+
+std::pair<Buffer, Survey> Decorator::text(std::string_view text, uint64_t first_line_number) const {
   std::vector<RuleLine> lines;
   Vocabulary words;
-  std::vector<Symbol> symbols;
+  Symbols symbols;
   Rule rule;
-  Lookup lookup(decoration);
+  Lookup lookup(decoration_.get());
   for_each_line(bytes_of(text), first_line_number, [&](Bytes text_of_line) {
     const RuleLine& line = lines.emplace_back(view(text_of_line));
-    if (!decoration || line.is_empty()) return;
+    if (!decoration_ || line.is_empty()) return;
     line.read_sides(words, rule);
-    add_symbols(words, decoration->words(), symbols);
-    lookup.add(rule, symbols);
+    extend(symbols, words);
+    keeps(rule, symbols) ? lookup.add(rule, symbols.decoration) : lines.pop_back();
   });
   lookup.run();
 
-  const std::string model_id = decoration ? decoration->model_id() : "";
+  const std::string model_id = decoration_ ? decoration_->model_id() : "";
   Buffer out;
   out.reserve(2 * text.size());
   for (const RuleLine& line : lines) {
@@ -76,20 +87,17 @@ std::pair<Buffer, Survey> decorate_text(const Decoration* decoration, std::strin
   return {std::move(out), lookup.survey()};
 }
 
-PackDecorator::PackDecorator(std::shared_ptr<const Decoration> decoration,
-                             std::shared_ptr<const PackedTable> table)
-    : decoration_(std::move(decoration)), table_(std::move(table)) {
-  if (decoration_) add_symbols(table_->words(), decoration_->words(), symbols_);
-}
-
-std::pair<PackPiece, Survey> PackDecorator::decorate(uint64_t begin, uint64_t end) const {
+std::pair<PackPiece, Survey> Decorator::pack(uint64_t begin, uint64_t end) const {
   Lookup lookup(decoration_.get());
   if (decoration_) {
-    table_->scan(begin, end, [&](const Rule& rule) { lookup.add(rule, symbols_); });
+    table_->scan(begin, end, [&](const Rule& rule) {
+      if (keeps(rule, of_table_)) lookup.add(rule, of_table_.decoration);
+    });
     lookup.run();
   }
   PieceEncoder encoder;
   table_->scan(begin, end, [&](Rule& rule) {
+    if (!keeps(rule, of_table_)) return;
     rule.vectors = lookup.next();
     encoder.add(rule);
   });

@@ -1,6 +1,7 @@
 // Adds vectors to the rules of one chunk of a table, or strips them. Any thread may call these.
 #pragma once
 
+#include "../grammar/input_matcher.h"
 #include "../grammar/pack_writer.h"
 #include "../grammar/packed_table.h"
 #include "decoration.h"
@@ -22,22 +23,33 @@ struct Survey {
   bool has_unaligned_rule = false;
 };
 
-// With no decoration, these strip.
-std::pair<Buffer, Survey> decorate_text(const Decoration* decoration, std::string_view text,
-                                        uint64_t first_line_number);
-
-class PackDecorator {
+class Decorator {
  public:
-  PackDecorator(std::shared_ptr<const Decoration> decoration,
-                std::shared_ptr<const PackedTable> table);
+  // With no decoration, this strips. With an `input`, it drops the rules that cannot match that.
+  // `table` is for pack().
+  Decorator(std::shared_ptr<const Decoration> decoration, std::shared_ptr<const InputMatcher> input,
+            std::shared_ptr<const PackedTable> table);
+
+  std::pair<Buffer, Survey> text(std::string_view text, uint64_t first_line_number) const;
 
   // The groups in [begin, end), over the table's own vocabulary.
-  std::pair<PackPiece, Survey> decorate(uint64_t begin, uint64_t end) const;
+  std::pair<PackPiece, Survey> pack(uint64_t begin, uint64_t end) const;
 
  private:
+  // The symbols of some vocabulary's words in those of the decoration and the input.
+  struct Symbols {
+    std::vector<Symbol> decoration, input;
+  };
+
+  void extend(Symbols& symbols, const Vocabulary& words) const;
+  bool keeps(const Rule& rule, const Symbols& symbols) const {
+    return !input_ || rule.label == kLabelS || input_->matches(rule.source, symbols.input);
+  }
+
   std::shared_ptr<const Decoration> decoration_;
+  std::shared_ptr<const InputMatcher> input_;
   std::shared_ptr<const PackedTable> table_;
-  std::vector<Symbol> symbols_;
+  Symbols of_table_;
 };
 
 }  // namespace moses_ff

@@ -1,6 +1,8 @@
 // Gives vectors to the phrases of a corpus that fill gaps.
 #pragma once
 
+#include <functional>
+
 #include "../grammar/occurrences.h"
 #include "../semantic/parses.h"
 #include "../semantic/span_encoder.h"
@@ -10,9 +12,9 @@ namespace moses_ff {
 
 class FillerEncoder {
  public:
-  // Writes a phrase pair's vectors, side after side, with no value outside [-1, 1]. It is for one
-  // thread, and quickest when the pairs of a sentence come together.
-  using Encode = std::function<void(const PhrasePair&, float*)>;
+  // Writes the vectors of a sentence's phrase pair, side after side, with no value outside [-1, 1].
+  // It is for one thread, and quickest when the pairs of a sentence come together.
+  using Encode = std::function<void(uint32_t, const PhrasePair&, float*)>;
 
   FillerEncoder(const ModelFile& file, size_t dimension, size_t sides)
       : model_id(file.id()), dimension(dimension), sides(sides) {}
@@ -32,8 +34,8 @@ class PhraseFillers : public FillerEncoder {
   Encode over(const Corpus& corpus) const override {
     const auto source = std::make_shared<SpanEncoder>(model_.language(kSource).autoencoder);
     const auto target = std::make_shared<SpanEncoder>(model_.language(kTarget).autoencoder);
-    return [=, &corpus, sentence = int64_t{-1}](const PhrasePair& pair, float* vectors) mutable {
-      if (std::exchange(sentence, pair.sentence) != pair.sentence) {
+    return [=, &corpus, sentence = int64_t{-1}](uint32_t number, const PhrasePair& pair, float* vectors) mutable {
+      if (std::exchange(sentence, number) != number) {
         read(corpus, corpus.source.sentence(sentence), kSource, *source);
         read(corpus, corpus.target.sentence(sentence), kTarget, *target);
       }
@@ -60,8 +62,8 @@ class HeadTagFillers : public FillerEncoder {
 
   Encode over(const Corpus& corpus) const override {
     return [this, &corpus, sentence = int64_t{-1}, parse = static_cast<const Parse*>(nullptr)](
-               const PhrasePair& pair, float* shares) mutable {
-      if (std::exchange(sentence, pair.sentence) != pair.sentence) {
+               uint32_t number, const PhrasePair& pair, float* shares) mutable {
+      if (std::exchange(sentence, number) != number) {
         std::vector<std::string> words;
         for (Symbol word : corpus.source.sentence(sentence)) {
           words.push_back(corpus.words[word - kFirstWord]);

@@ -7,7 +7,6 @@
 #include <map>
 #include <mutex>
 
-#include "../grammar/occurrences.h"
 #include "decoration.h"
 
 namespace moses_ff {
@@ -40,7 +39,7 @@ class ShuffledDecoration : public Decoration {
 
     void add(const Rule& rule, const std::vector<Symbol>& symbols) override {
       original_->add(rule, symbols);
-      const uint64_t key = rule_key(rule, [&](Symbol word) { return symbols[word - kFirstWord]; });
+      const uint64_t key = rule_key(rule, symbols);
       rules_.emplace_back(mix(key, owner_.seed_), rule.gaps());
     }
 

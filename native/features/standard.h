@@ -7,6 +7,7 @@ namespace moses_ff {
 
 class IsolatedFeature : public Feature {
   bool uses_isolation() const override { return true; }
+  bool reads_words_in_isolation() const override { return false; }
 };
 
 class WordPenalty : public IsolatedFeature {

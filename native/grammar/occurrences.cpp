@@ -8,8 +8,6 @@
 namespace moses_ff {
 namespace {
 
-constexpr size_t kPairsPerBlock = 1 << 14;
-
 struct Range {
   bool empty() const { return last < 0; }
   void include(const Range& other) {
@@ -29,7 +27,7 @@ class GapSearch {
       : limits_(limits), parent_(pairs[parent]), current_{parent, {}}, found_(found) {
     const PhrasePair* const last = &pairs.back();
     for (end_ = &parent_ + 1; end_ <= last; ++end_) {
-      if (end_->sentence != parent_.sentence || end_->source_begin >= parent_.source_end) break;
+      if (end_->source_begin >= parent_.source_end) break;
     }
     if (end_ - &parent_ > std::numeric_limits<uint16_t>::max()) {
       throw InputError("a sentence pair has too few links for so wide a span; lower --max-span");
@@ -103,28 +101,14 @@ class GapSearch {
 
 }  // namespace
 
-Occurrences::Occurrences(std::shared_ptr<const Corpus> corpus, const Limits& limits,
-                         const Interrupt& interrupt)
-    : corpus_(std::move(corpus)), limits_(limits) {
-  for (size_t sentence = 0; sentence < corpus_->sentence_count(); ++sentence) {
-    add_pairs(sentence);
-    if (pairs_.size() > std::numeric_limits<uint32_t>::max()) {
-      throw InputError("the corpus has more than 4 billion phrase pairs");
-    }
-    if (pairs_.size() - block_starts_.back() >= kPairsPerBlock) {
-      block_starts_.push_back(pairs_.size());
-      interrupt();
-    }
-  }
-  block_starts_.push_back(pairs_.size());
-}
-
-void Occurrences::add_pairs(uint32_t sentence) {
-  const int source_size = corpus_->source.sentence(sentence).size();
-  const int target_size = corpus_->target.sentence(sentence).size();
+void Occurrences::read(uint32_t sentence) {
+  sentence_ = sentence;
+  pairs_.clear();
+  const int source_size = corpus_.source.sentence(sentence).size();
+  const int target_size = corpus_.target.sentence(sentence).size();
   std::vector<Range> targets_of(source_size), sources_of(target_size);
   for (int target = 0; target < target_size; ++target) {
-    for (int source : corpus_->links_of(sentence, target)) {
+    for (int source : corpus_.links_of(sentence, target)) {
       targets_of[source].include({target, target});
       sources_of[target].include({source, source});
     }
@@ -147,7 +131,7 @@ void Occurrences::add_pairs(uint32_t sentence) {
       // The target span may grow over unlinked words. Narrow comes first here, and is reversed.
       for (int first = targets.first; targets.last - first < span; --first) {
         for (int last = targets.last; last - first < span; ++last) {
-          pairs_.push_back({sentence, uint16_t(begin), uint16_t(end), uint16_t(first),
+          pairs_.push_back({uint16_t(begin), uint16_t(end), uint16_t(first),
                             uint16_t(last + 1), uint16_t(linked_words)});
           if (last + 1 == target_size || !sources_of[last + 1].empty()) break;
         }
@@ -158,9 +142,9 @@ void Occurrences::add_pairs(uint32_t sentence) {
   }
 }
 
-void Occurrences::enumerate(uint32_t parent, std::vector<Occurrence>& found) const {
-  found.clear();
-  GapSearch(limits_, pairs_, parent, found);
+void Occurrences::enumerate(uint32_t parent) {
+  found_.clear();
+  GapSearch(limits_, pairs_, parent, found_);
 }
 
 }  // namespace moses_ff

@@ -2,13 +2,14 @@
 //
 //   write(writer.header());
 //   for (piece : pieces) { writer.place(piece); write(piece.bytes); }
+//   write(writer.start_index(the sizes of all parts' slots));
+//   for (part : parts) write(writer.index(writer.slots(part)));
 //   write(writer.finish(words, model id));
 #pragma once
 
 #include <array>
 
 #include "../common/buffer.h"
-#include "../common/interrupt.h"
 #include "packed_format.h"
 
 namespace moses_ff {
@@ -36,10 +37,14 @@ class PieceEncoder {
  private:
   void start_group(const std::vector<Symbol>& source);
   void end_group();
+  char* put_numbers(char* at, const Rule& rule);
 
   PackPiece piece_;
   std::vector<Symbol> source_;
-  Buffer group_;
+  Buffer group_, tail_;
+  // What a reader will hold in its Room: each value, below the number of the group that set it.
+  std::array<std::array<uint64_t, 256>, packed::kFlaggedNumbers> earlier_{};
+  uint64_t groups_ = 0;
 };
 
 // The same rules over another vocabulary; see Rule::translate_symbols.
@@ -47,15 +52,41 @@ PackPiece translate_piece(const PackPiece& piece, const std::vector<Symbol>& sym
 
 class PackWriter {
  public:
+  static constexpr int kPartBits = 8;
+  static constexpr size_t kParts = 1 << kPartBits;
+
+  // One part of the index, by rising hash.
+  struct Slots {
+    std::vector<PackPiece::Entry> entries;  // whose offsets are slots
+    std::vector<packed::Repeat> repeats;
+  };
+
   static std::string header() { return file_header(packed::kFormat); }
   void place(const PackPiece& piece);
-  Buffer finish(const Vocabulary& words, const std::string& model_id, const Interrupt& interrupt);
+
+  // The index's entries wait in memory. The caller may take them, and hand them back to slots().
+  size_t held_bytes() const { return held_bytes_; }
+  std::vector<Buffer> take_entries();
+
+  // Any thread may call this.
+  Slots slots(size_t part, Bytes taken) const;
+
+  Buffer start_index(uint64_t slot_count);
+  Buffer index(const Slots& slots);
+  Buffer finish(const Vocabulary& words, const std::string& model_id);
 
  private:
-  static constexpr int kPartitionBits = 11;
+  void flush_bucket(Buffer& out);
 
   packed::Layout layout_{0, 0, kFileHeaderSize, 0, 0};
-  std::array<std::vector<PackPiece::Entry>, 1 << kPartitionBits> entries_;  // by top bits of hash
+  std::vector<Buffer> entries_ = std::vector<Buffer>(kParts);
+  size_t held_bytes_ = 0;
+  std::string marks_;
+  uint64_t last_mark_ = 0;
+  std::vector<packed::Repeat> repeats_;
+  packed::Bucket bucket_{};
+  size_t filled_slots_ = 0;
+  uint64_t written_buckets_ = 0;
 };
 
 }  // namespace moses_ff

@@ -3,9 +3,15 @@
 // The bulk holds groups, then an index. A group is a run of rules with one source side:
 //
 //   checksum:u32 size:varint | source length, symbols | rule...
-//   rule: flags:u8 | target length, symbols | link count, links | scores:f32... count:f32 | vectors
+//   rule: flags:u8 | count, scores | tail
+//   tail: sizes | target symbols | vectors | links
+//   sizes: target length:4, further bytes:4; or 0, has vectors:1, target length:7, bytes:varint
 //
-// Lengths, symbols and links (target position × source length + source position) are varints.
+// Lengths, symbols and links (target position × source length + source position) are varints. The
+// count and each score are a float32 or, where their flag says so, a byte: the slot_of() an equal
+// value that stood earlier in that column of the group. Rules are ranked without reading their tails.
+//
+// The section "marks" has the offsets of some groups, at which a scan can start.
 //
 // The index is a hash table over source sides and their prefixes. Each bucket is one cache line
 // with its own checksum, and a full one overflows into the next. An unsorted table has several
@@ -18,9 +24,22 @@
 namespace moses_ff {
 namespace packed {
 
-const FileFormat kFormat = {"MFFPACK\n", 1, "packed rule table (see moses-ff pack)"};
+const FileFormat kFormat = {"MFFPACK\n", 2, "packed rule table (see moses-ff pack)"};
 
-const uint8_t kHasLabelS = 1, kHasVectors = 2;
+const size_t kFlaggedNumbers = 7;
+const uint8_t kHasLabelS = 128;   // in the flags
+const uint8_t kHasVectors = 128;
+
+inline uint8_t slot_of(uint32_t bits) { return bits * 0x9e3779b1 >> 24; }
+
+// Memory that one thread lends to its reads. What they give is valid until the next.
+struct Room {
+  Room() : earlier() {}
+
+  Rule rule;
+  std::vector<char> bytes;
+  uint32_t earlier[kFlaggedNumbers + 1][256];
+};
 
 struct Layout {
   uint64_t rules;
@@ -52,86 +71,161 @@ struct Repeat {
 
 inline uint32_t group_checksum(Bytes body) { return static_cast<uint32_t>(hash_bytes(body)); }
 
-// Reads the body of a group, trusting nothing in it. After a fault, next() returns false and so
-// does intact().
-class GroupReader {
- public:
-  GroupReader(Bytes body, size_t scores, uint32_t words, Rule& rule, bool starts_with_source = true)
-      : at_(body.data), end_(body.end()), symbols_(kFirstWord + words), rule_(rule) {
-    rule.scores.resize(scores);
-    if (starts_with_source) read_symbols(rule.source);
-    for (Symbol symbol : rule.source) intact_ &= !is_gap(symbol) || symbol < kLabels;
-    gaps_ = rule.gaps();
-    intact_ &= !rule.source.empty() && gaps_ <= kMaxGaps;
-  }
+// Reads bytes, trusting nothing in them. After a fault it gives zeros, and is no longer intact.
+struct Cursor {
+  explicit Cursor(Bytes bytes) : at(bytes.data), end(bytes.end()), intact(true) {}
 
-  bool intact() const { return intact_; }
+  uint8_t byte() { return (intact &= at != end) ? *at++ : 0; }
 
-  const char* position() const { return at_; }
-
-  bool next() {
-    if (!intact_ || at_ == end_) return false;
-    const uint8_t flags = *at_++;
-    rule_.label = flags & kHasLabelS ? kLabelS : kLabelX;
-    read_symbols(rule_.target);
-    uint64_t gap_uses = 0;  // a byte a gap
-    for (Symbol symbol : rule_.target) gap_uses += is_gap(symbol) ? 1ull << 8 * symbol : 0;
-    intact_ &= gap_uses == (0x01010101ull >> 8 * (kMaxGaps - gaps_));
-    rule_.links.resize(varint(kMaxSymbols * kMaxSymbols + 1));
-    const uint32_t width = static_cast<uint32_t>(rule_.source.size());
-    for (Link& link : rule_.links) {
-      const uint32_t cell = varint(width * rule_.target.size());
-      link = Link{static_cast<uint8_t>(cell % width), static_cast<uint8_t>(cell / width)};
-    }
-    const Bytes numbers = take((rule_.scores.size() + 1) * sizeof(float));
-    rule_.vectors = flags & kHasVectors ? take(varint(kUnknownSymbol)) : Bytes();
-    if (!intact_) return false;
-    for (size_t i = 0; i < rule_.scores.size(); ++i) {
-      rule_.scores[i] = load<float>(numbers.data + i * sizeof(float));
-      intact_ &= rule_.scores[i] >= -100 && rule_.scores[i] <= 100;
-    }
-    rule_.count = load<float>(numbers.end() - sizeof(float));
-    return intact_;
-  }
-
- private:
   uint32_t varint(size_t limit) {
     uint32_t value = 0;
-    if (read_varint(at_, end_, value) && value < limit) return value;
-    intact_ = false;
+    if (read_varint(at, end, value) && value < limit) return value;
+    intact = false;
     return 0;
   }
 
   Bytes take(size_t size) {
-    intact_ &= size <= static_cast<size_t>(end_ - at_);
-    const Bytes taken(at_, intact_ ? size : 0);
-    at_ = taken.end();
+    intact &= size <= static_cast<size_t>(end - at);
+    const Bytes taken(at, intact ? size : 0);
+    at = taken.end();
     return taken;
   }
 
-  void read_symbols(std::vector<Symbol>& side) {
-    side.resize(varint(kMaxSymbols + 1));
-    for (Symbol& symbol : side) symbol = varint(symbols_);
+  void read_symbols(size_t count, uint32_t words, std::vector<Symbol>& side) {
+    side.resize(count);
+    for (Symbol& symbol : side) symbol = varint(kFirstWord + words);
   }
 
-  const char* at_;
-  const char* end_;
-  size_t symbols_;
-  Rule& rule_;
-  size_t gaps_;
-  bool intact_ = true;
+  const char *at, *end;
+  bool intact;
 };
 
-// Finds the body of the group at the start of `bytes`. False if it is damaged.
-inline bool open_group(Bytes bytes, Bytes& body) {
-  if (bytes.size < sizeof(uint32_t)) return false;
-  const char* at = bytes.data + sizeof(uint32_t);
-  uint32_t size = 0;
-  if (!read_varint(at, bytes.end(), size) || size > static_cast<size_t>(bytes.end() - at)) {
-    return false;
+struct TailSizes {
+  explicit TailSizes(Cursor& cursor) : target(0), bytes(0), has_vectors(false) {
+    const uint8_t both = cursor.byte();
+    target = both >> 4;
+    bytes = target + (both & 15);
+    if (both) return;
+    const uint8_t length = cursor.byte();
+    target = length & (kHasVectors - 1);
+    has_vectors = length & kHasVectors;
+    bytes = cursor.varint(kUnknownSymbol);
   }
-  body = Bytes(at, size);
-  return true;
+
+  size_t target, bytes;  // that follow these sizes
+  bool has_vectors;
+};
+
+// Fills the target, vectors and links of a rule that has its source. False if they are damaged.
+inline bool read_tail(Bytes tail, uint32_t words, Rule& rule) {
+  Cursor cursor(tail);
+  const TailSizes sizes(cursor);
+  cursor.read_symbols(sizes.target, words, rule.target);
+  uint64_t gap_uses = 0;  // a byte a gap
+  for (Symbol symbol : rule.target) gap_uses += is_gap(symbol) ? 1ull << 8 * symbol : 0;
+  rule.vectors = sizes.has_vectors ? cursor.take(cursor.varint(kUnknownSymbol)) : Bytes();
+  rule.links.clear();
+  const uint32_t width = static_cast<uint32_t>(rule.source.size());
+  while (cursor.intact && cursor.at != cursor.end) {
+    const uint32_t cell = cursor.varint(width * rule.target.size());
+    const Link link = {static_cast<uint8_t>(cell % width), static_cast<uint8_t>(cell / width)};
+    cursor.intact = cursor.intact && !is_gap(rule.source[link.source]) &&
+                    !is_gap(rule.target[link.target]);
+    rule.links.push_back(link);
+  }
+  return cursor.intact && rule.target.size() <= kMaxSymbols &&
+         rule.links.size() <= kMaxSymbols * kMaxSymbols &&
+         gap_uses == (0x01010101ull >> 8 * (kMaxGaps - rule.gaps()));
+}
+
+// Reads the body of a group into room.rule. After a fault, next() and intact() return false.
+class GroupReader {
+ public:
+  GroupReader(Bytes body, size_t scores, uint32_t words, Room& room, uint64_t offset = 0)
+      : offset_(offset), begin_(body.data), cursor_(body), words_(words), room_(room), rule_(room.rule) {
+    Rule& rule = room.rule;
+    rule.scores.resize(scores);
+    cursor_.read_symbols(cursor_.varint(kMaxSymbols + 1), words, rule.source);
+    for (Symbol symbol : rule.source) cursor_.intact &= !is_gap(symbol) || symbol < kLabels;
+    cursor_.intact &= !rule.source.empty() && rule.gaps() <= kMaxGaps;
+  }
+
+  bool intact() const { return cursor_.intact; }
+  Bytes tail() const { return tail_; }
+  size_t target_size() const { return target_size_; }
+
+  // Rises from rule to rule through the table, given the group's offset.
+  uint64_t position() const { return offset_ + (cursor_.at - begin_); }
+
+  bool next() { return skim() && (cursor_.intact = read_tail(tail_, words_, rule_)); }
+
+  // Reads only the next rule's label, count and scores.
+  bool skim() {
+    if (!cursor_.intact || cursor_.at == cursor_.end) return false;
+    unsigned flags = static_cast<uint8_t>(*cursor_.at++);
+    rule_.label = flags & kHasLabelS ? kLabelS : kLabelX;
+    flags &= kHasLabelS - 1;
+    if (!read_number(flags & 1, 0, rule_.count)) return false;
+    size_t column = 0;
+    for (float& score : rule_.scores) {
+      column += column < kFlaggedNumbers;
+      if (!read_number((flags >>= 1) & 1, column, score)) return false;
+      cursor_.intact &= score >= -100 && score <= 100;
+    }
+    const char* const tail = cursor_.at;
+    const TailSizes sizes(cursor_);
+    target_size_ = sizes.target;
+    tail_ = Bytes(tail, cursor_.take(sizes.bytes).end() - tail);
+    return cursor_.intact;
+  }
+
+ private:
+  // Without a branch on `is_repeat`, which the processor could not predict.
+  bool read_number(bool is_repeat, size_t column, float& value) {
+    const char* at = cursor_.at;
+    const ptrdiff_t size = 4 - 3 * is_repeat;
+    if (cursor_.end - at < size) return cursor_.intact = false;
+    uint32_t* earlier = room_.earlier[column];
+    const void* const places[2] = {at, earlier + static_cast<uint8_t>(*at)};
+    const uint32_t bits = load<uint32_t>(places[is_repeat]);
+    earlier[slot_of(bits)] = bits;
+    value = load<float>(&bits);
+    cursor_.at += size;
+    return true;
+  }
+
+  uint64_t offset_;
+  const char* begin_;
+  Cursor cursor_;
+  uint32_t words_;
+  Room& room_;
+  Rule& rule_;
+  Bytes tail_;
+  size_t target_size_ = 0;
+};
+
+// The checksum and size that stand before a group's body.
+struct GroupHeader {
+  explicit GroupHeader(Bytes bytes) : checksum(0) {
+    Cursor cursor(bytes);
+    if (cursor.take(sizeof checksum).size) checksum = load<uint32_t>(bytes.data);
+    body_size = cursor.varint(kUnknownSymbol);
+    size = cursor.at - bytes.data;
+    intact = cursor.intact;
+  }
+
+  uint32_t checksum;
+  size_t size, body_size;
+  bool intact;
+};
+
+// Takes the first group off `bytes`. False if there is none, or if it is damaged.
+inline bool take_group(Bytes& bytes, Bytes& body) {
+  const GroupHeader header(bytes);
+  if (!header.intact || header.body_size > bytes.size - header.size) return false;
+  body = Bytes(bytes.data + header.size, header.body_size);
+  bytes = Bytes(body.end(), bytes.end() - body.end());
+  return group_checksum(body) == header.checksum;
 }
 
 }  // namespace packed

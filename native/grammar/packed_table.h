@@ -13,6 +13,8 @@ class PackedTable {
     bool extends;  // to longer source sides
   };
 
+  typedef packed::Room Room;
+
   explicit PackedTable(const std::string& path) : PackedTable(BinaryFile(packed::kFormat, path)) {}
 
   explicit PackedTable(const BinaryFile& file)
@@ -23,8 +25,8 @@ class PackedTable {
         model_id_(file.section("model").str()) {
     file.require(layout_.scores <= kMaxScores && layout_.groups_end >= kFileHeaderSize &&
                  layout_.groups_end <= layout_.index_begin &&
-                 layout_.index_begin <= file.bulk().size);
-    buckets_ = (file.bulk().size - layout_.index_begin) / sizeof(packed::Bucket);
+                 layout_.index_begin <= file.bulk_end());
+    buckets_ = (file.bulk_end() - layout_.index_begin) / sizeof(packed::Bucket);
   }
 
   const std::string& name() const { return file_.name(); }
@@ -48,16 +50,14 @@ class PackedTable {
     return Hint{(bits & packed::kOffsetMask) != 0, (bits & packed::kExtends) != 0};
   }
 
-  // Calls visit(rule, its bytes) for each rule with this source side, in the table's order.
+  // Calls visit(reader) for each group with this source side, in the table's
+  // order. The reader fills room.rule.
   template <class Visit>
-  void for_each_rule(const std::vector<Symbol>& source, uint64_t hash, Rule& rule,
-                     Visit visit) const {
+  void for_each_group(const std::vector<Symbol>& source, uint64_t hash, Room& room,
+                      Visit visit) const {
     const auto read = [&](uint64_t offset) {
-      packed::GroupReader group(checked_body(offset), score_count(), words_.size(), rule);
-      const bool is_wanted = rule.source == source;
-      for (const char* at = group.position(); is_wanted && group.next(); at = group.position()) {
-        visit(rule, Bytes(at, group.position() - at));
-      }
+      packed::GroupReader group(body_at(offset, room), score_count(), words_.size(), room, offset);
+      if (room.rule.source == source) visit(group);
       file_.require(group.intact());
     };
     for_each_slot(hash, [&](uint64_t slot) {
@@ -71,25 +71,53 @@ class PackedTable {
     });
   }
 
-  // From the bytes that for_each_rule gave. `rule` must have the source side.
-  void read_again(Bytes bytes, Rule& rule) const {
-    file_.require(packed::GroupReader(bytes, score_count(), words_.size(), rule, false).next());
+  template <class Visit>
+  void for_each_rule(const std::vector<Symbol>& source, uint64_t hash, Room& room,
+                     Visit visit) const {
+    for_each_group(source, hash, room, [&](packed::GroupReader& group) {
+      while (group.next()) visit(room.rule);
+    });
   }
 
-  // Groups lie in [groups_begin(), groups_end()), one after the other.
-  uint64_t groups_begin() const { return kFileHeaderSize; }
-  uint64_t groups_end() const { return layout_.groups_end; }
-  uint64_t group_after(uint64_t offset) const { return body(offset).end() - file_.bulk().data; }
+  // Completes a rule that was only skimmed.
+  void read_tail(Bytes tail, Rule& rule) const {
+    file_.require(packed::read_tail(tail, words_.size(), rule));
+  }
 
-  // Calls visit(rule) for each rule of the groups in [begin, end).
+  // Whether some source side has several groups.
+  bool is_scattered() const { return repeat_count() > 0; }
+
+  // Offsets from the first group's to the end of the last. Any two bound a scan.
+  std::vector<uint64_t> marks() const {
+    const Bytes stored = file_.section("marks");
+    std::vector<uint64_t> marks(1, kFileHeaderSize);
+    for (size_t at = 0; at + sizeof(uint64_t) <= stored.size; at += sizeof(uint64_t)) {
+      marks.push_back(load<uint64_t>(stored.data + at));
+    }
+    marks.push_back(layout_.groups_end);
+    file_.require(std::is_sorted(marks.begin(), marks.end()));
+    return marks;
+  }
+
+  // Calls visit(reader) for each group in [begin, end). The reader fills room.rule.
   template <class Visit>
-  void scan(uint64_t begin, uint64_t end, Visit visit) const {
-    Rule rule;
-    for (; begin < end; begin = group_after(begin)) {
-      packed::GroupReader group(checked_body(begin), score_count(), words_.size(), rule);
-      while (group.next()) visit(rule);
+  void scan_groups(uint64_t begin, uint64_t end, Room& room, Visit visit) const {
+    for (Bytes rest = read(begin, end - begin, room), body; rest.size;) {
+      const uint64_t offset = end - rest.size;
+      file_.require(packed::take_group(rest, body));
+      packed::GroupReader group(body, score_count(), words_.size(), room, offset);
+      file_.require(group.intact());
+      visit(group);
       file_.require(group.intact());
     }
+  }
+
+  template <class Visit>
+  void scan(uint64_t begin, uint64_t end, Visit visit) const {
+    Room room;
+    scan_groups(begin, end, room, [&](packed::GroupReader& group) {
+      while (group.next()) visit(room.rule);
+    });
   }
 
  private:
@@ -97,8 +125,9 @@ class PackedTable {
   void for_each_slot(uint64_t hash, Visit visit) const {
     const uint64_t fingerprint = hash << packed::kFingerprintShift >> packed::kFingerprintShift;
     for (uint64_t i = wide_product_high(hash, layout_.home_buckets); i < buckets_; ++i) {
-      const packed::Bucket bucket = load<packed::Bucket>(file_.bulk().data + layout_.index_begin +
-                                                         i * sizeof(packed::Bucket));
+      char room[sizeof(packed::Bucket)];
+      const packed::Bucket bucket = load<packed::Bucket>(
+          file_.read_bulk(layout_.index_begin + i * sizeof room, sizeof room, room));
       file_.require(bucket.checksum == bucket.expected_checksum());
       for (uint64_t slot : bucket.slots) {
         if (!slot) return;
@@ -107,18 +136,20 @@ class PackedTable {
     }
   }
 
-  Bytes body(uint64_t offset) const {
-    Bytes found;
-    file_.require(
-        offset < groups_end() &&
-        packed::open_group(Bytes(file_.bulk().data + offset, groups_end() - offset), found));
-    return found;
+  Bytes read(uint64_t offset, uint64_t size, Room& room) const {
+    file_.require(offset <= layout_.groups_end && size <= layout_.groups_end - offset);
+    if (room.bytes.size() < size) room.bytes.resize(size);
+    return Bytes(file_.read_bulk(offset, size, room.bytes.data()), size);
   }
 
-  Bytes checked_body(uint64_t offset) const {
-    const Bytes found = body(offset);
-    file_.require(load<uint32_t>(file_.bulk().data + offset) == packed::group_checksum(found));
-    return found;
+  Bytes body_at(uint64_t offset, Room& room) const {
+    const uint64_t kEnoughForMost = 1024;
+    Bytes bytes = read(offset, std::min(kEnoughForMost, layout_.groups_end - offset), room), body;
+    const packed::GroupHeader header(bytes);
+    const uint64_t size = header.size + header.body_size;
+    if (size > bytes.size) bytes = read(offset, size, room);
+    file_.require(packed::take_group(bytes, body));
+    return body;
   }
 
   size_t repeat_count() const { return repeats_.size / sizeof(packed::Repeat); }

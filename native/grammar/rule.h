@@ -69,6 +69,28 @@ struct Rule {
   Bytes vectors;              // see semantic/rule_vectors.h
 };
 
+// Tells rules apart. A gap is hashed as its symbol, and a word as any other number for it.
+struct RuleHash {
+  RuleHash() : source(kHashSeed), target(kHashSeed) {}
+
+  template <class NumberOfWord>
+  RuleHash(const Rule& rule, NumberOfWord number_of) : RuleHash() {
+    for (Symbol symbol : rule.source) add_source(is_gap(symbol) ? symbol : number_of(symbol));
+    for (Symbol symbol : rule.target) add_target(is_gap(symbol) ? symbol : number_of(symbol));
+  }
+
+  void add_source(uint64_t symbol) { source = mix(source, symbol); }
+  void add_target(uint64_t symbol) { target = mix(target, symbol); }
+  uint64_t key() const { return mix(finish_hash(source), target); }
+
+  uint64_t source, target;
+};
+
+// `symbols` has the symbol in another vocabulary of each of the rule's words.
+inline uint64_t rule_key(const Rule& rule, const std::vector<Symbol>& symbols) {
+  return RuleHash(rule, [&](Symbol word) { return symbols[word - kFirstWord]; }).key();
+}
+
 // Source sides are hashed symbol by symbol, starting from kHashSeed.
 inline uint64_t extend_source_hash(uint64_t hash, Symbol symbol) {
   return finish_hash(mix(hash, symbol));

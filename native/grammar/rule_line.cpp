@@ -31,6 +31,21 @@ bool is_bracketed(std::string_view word) { return word.front() == '[' && word.ba
          "or [X][S], and sides end with [X] or [S]. In words, escape [ and ] as &#91; and &#93;");
 }
 
+void require_short(const std::vector<Symbol>& side) {
+  if (side.size() > kMaxSymbols) {
+    throw InputError("a side has more than " + std::to_string(kMaxSymbols) + " symbols");
+  }
+}
+
+void read_phrase(std::string_view text, Vocabulary& words, std::vector<Symbol>& side) {
+  side.clear();
+  for (std::string_view word; !(word = take_word(text)).empty();) {
+    if (is_bracketed(word)) refuse("", word, " is a label, but the table began as phrase-based");
+    side.push_back(kFirstWord + words.add(bytes_of(word)));
+  }
+  require_short(side);
+}
+
 // Reads a side, with each gap as its label, and returns the left-hand label that ends it.
 Label read_side(std::string_view text, Vocabulary& words, std::vector<Symbol>& side) {
   side.clear();
@@ -44,9 +59,7 @@ Label read_side(std::string_view text, Vocabulary& words, std::vector<Symbol>& s
       refuse_label(word);
     }
   }
-  if (side.size() > kMaxSymbols) {
-    throw InputError("a side has more than " + std::to_string(kMaxSymbols) + " symbols");
-  }
+  require_short(side);
   if (word == "[X]" || word == "[S]") return word[1] == 'X' ? kLabelX : kLabelS;
   if (!word.empty() && is_bracketed(word)) refuse_label(word);
   throw InputError(
@@ -151,10 +164,16 @@ void RuleLine::find_vector_property() {
   decoration_ = line_.substr(begin, end - begin);
 }
 
-void RuleLine::read_sides(Vocabulary& words, Rule& rule) const {
-  if (read_side(fields_[kSourceSide], words, rule.source) != kLabelX) refuse_label("[S]");
+void RuleLine::read_sides(Vocabulary& words, Rule& rule, bool is_phrase_based) const {
+  if (is_phrase_based) {
+    read_phrase(fields_[kSourceSide], words, rule.source);
+    read_phrase(fields_[kTargetSide], words, rule.target);
+    rule.label = kLabelX;
+  } else {
+    if (read_side(fields_[kSourceSide], words, rule.source) != kLabelX) refuse_label("[S]");
+    rule.label = read_side(fields_[kTargetSide], words, rule.target);
+  }
   if (rule.source.empty()) throw InputError("the source side is empty");
-  rule.label = read_side(fields_[kTargetSide], words, rule.target);
   read_links(fields_[kAlignment], rule);
 }
 
@@ -197,6 +216,18 @@ void RuleLine::write(std::string_view model_id, Bytes vectors, Buffer& out) cons
   put(line_.substr(cut.data() + cut.size() - line_.data()));
   *at++ = '\n';
   out.commit(at);
+}
+
+void RuleLine::write_with_scores(Slice<float> probabilities, Buffer& out) const {
+  size_t end = fields_[kScores].data() + fields_[kScores].size() - line_.data();
+  while (is_blank(line_[end - 1])) --end;
+  out.append(line_.substr(0, end));
+  for (float probability : probabilities) {
+    out.append(" ");
+    out.commit(print_decimal(out.reserve(kMaxDecimalSize), probability));
+  }
+  out.append(line_.substr(end));
+  out.append("\n");
 }
 
 }  // namespace moses_ff

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "../common/buffer.h"
+#include "../common/slice.h"
 #include "../common/text.h"
 #include "../semantic/rule_vectors.h"
 #include "rule.h"
@@ -24,8 +25,9 @@ class RuleLine {
   // Tables may have blank lines, which hold no rule.
   bool is_empty() const { return field_count_ == 0; }
 
-  // Fills source, target, label and links, adding new words to `words`.
-  void read_sides(Vocabulary& words, Rule& rule) const;
+  // Fills source, target, label and links, adding new words to `words`. The sides of a phrase-based
+  // table have no labels.
+  void read_sides(Vocabulary& words, Rule& rule, bool is_phrase_based = false) const;
 
   // Fills scores and count.
   void read_numbers(Rule& rule) const;
@@ -35,6 +37,9 @@ class RuleLine {
   // Writes the line and its end with these vectors in place of any that it has. With no vectors,
   // that is the line as it was before it was decorated.
   void write(std::string_view model_id, Bytes vectors, Buffer& out) const;
+
+  // Writes the line and its end with further probabilities after its own.
+  void write_with_scores(Slice<float> probabilities, Buffer& out) const;
 
  private:
   enum Field { kSourceSide, kTargetSide, kScores, kAlignment, kCounts, kSparse, kProperties };

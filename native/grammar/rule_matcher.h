@@ -24,16 +24,22 @@ struct Constituent {
 template <class Filler>
 using Constituents = std::vector<std::array<std::vector<Constituent<Filler>>, kLabels>>;
 
-// Calls `chart.rules_of(table index, source side, its hash)` for each source side that matches,
-// and `chart.add_match(those rules, end, gaps)` for each way in which it does.
+// What a decoder knows of a source side. `Rules` is its handle on them.
+template <class Rules>
+struct SideMatch {
+  Rules rules;
+  bool has_rules, extends;
+};
+
+// Calls `chart.look_up(table index, source side, its hash)` for a SideMatch of each source side that
+// fits the sentence, and `chart.add_match(its rules, end, gaps)` for each way in which it does.
 template <class Chart, class Filler>
 class RuleMatcher {
  public:
   // A word that is kUnknownSymbol matches nothing. A `max_span` of 0 is no limit.
-  RuleMatcher(const PackedTable& table, size_t table_index, size_t max_span,
+  RuleMatcher(size_t table_index, size_t max_span,
               std::vector<Symbol> words, const Constituents<Filler>& filled, Chart& chart)
-      : table_(table),
-        table_index_(table_index),
+      : table_index_(table_index),
         max_span_(max_span ? max_span : words.size()),
         words_(std::move(words)),
         filled_(filled),
@@ -61,12 +67,10 @@ class RuleMatcher {
   void extend_with_word(uint64_t hash, uint32_t position) {
     if (words_[position] == kUnknownSymbol) return;
     hash = extend_source_hash(hash, words_[position]);
-    const PackedTable::Hint hint = table_.probe(hash);
     source_.push_back(words_[position]);
-    if (hint.has_rules) {
-      chart_.add_match(chart_.rules_of(table_index_, source_, hash), position + 1, gaps_);
-    }
-    if (hint.extends) extend(hash, position + 1);
+    const auto side = chart_.look_up(table_index_, source_, hash);
+    if (side.has_rules) chart_.add_match(side.rules, position + 1, gaps_);
+    if (side.extends) extend(hash, position + 1);
     source_.pop_back();
   }
 
@@ -76,19 +80,18 @@ class RuleMatcher {
     while (first != last && last[-1].end > furthest_end_) --last;
     if (first == last || gaps_.size() == kMaxGaps) return;
     hash = extend_source_hash(hash, first->label);
-    const PackedTable::Hint hint = table_.probe(hash);
     source_.push_back(first->label);
+    const auto side = chart_.look_up(table_index_, source_, hash);
     const size_t gap = gaps_.size();
     gaps_.push_back(*first);
     // A lone gap would be a rule for the cell that is already finished.
-    if (hint.has_rules && source_.size() > 1) {
-      const auto rules = chart_.rules_of(table_index_, source_, hash);
+    if (side.has_rules && source_.size() > 1) {
       for (const Constituent<Filler>* filler = first; filler != last; ++filler) {
         gaps_[gap] = *filler;
-        chart_.add_match(rules, filler->end, gaps_);
+        chart_.add_match(side.rules, filler->end, gaps_);
       }
     }
-    for (; hint.extends && first != last; ++first) {
+    for (; side.extends && first != last; ++first) {
       gaps_[gap] = *first;
       extend(hash, first->end);
     }
@@ -96,7 +99,6 @@ class RuleMatcher {
     source_.pop_back();
   }
 
-  const PackedTable& table_;
   size_t table_index_;
   size_t max_span_;
   std::vector<Symbol> words_;

@@ -28,8 +28,8 @@ class TableFilter {
         }
       }
     }
-    Matches matches;
-    RuleMatcher<Matches, bool> matcher(*table_, 0, max_span_, words, everything, matches);
+    Matches matches{*table_, {}, {}};
+    RuleMatcher<Matches, bool> matcher(0, max_span_, words, everything, matches);
     for (uint32_t begin = 0; begin < words.size(); ++begin) {
       matcher.match_from_word(begin);
       for (const auto& fillers : everything[begin]) {
@@ -51,10 +51,10 @@ class TableFilter {
 
   PackPiece piece(size_t begin, size_t end) const {
     PieceEncoder encoder;
-    Rule rule;
+    PackedTable::Room room;
     for (size_t i = begin; i < std::min(end, sides_.size()); ++i) {
-      table_->for_each_rule(sides_[i].second, sides_[i].first, rule,
-                            [&](const Rule& found, Bytes) { encoder.add(found); });
+      table_->for_each_rule(sides_[i].second, sides_[i].first, room,
+                            [&](const Rule& found) { encoder.add(found); });
     }
     return encoder.finish();
   }
@@ -63,13 +63,16 @@ class TableFilter {
   using Side = std::pair<uint64_t, std::vector<Symbol>>;  // with its hash
 
   struct Matches {
-    bool rules_of(size_t, const std::vector<Symbol>& source, uint64_t hash) {
-      if (seen.insert(hash).second) sides.emplace_back(hash, source);
-      return true;
+    SideMatch<bool> look_up(size_t, const std::vector<Symbol>& source, uint64_t hash) {
+      auto [hint, is_new] = hints.insert(hash);
+      if (is_new) hint = table.probe(hash);
+      if (is_new && hint.has_rules) sides.emplace_back(hash, source);
+      return {false, false, hint.extends};
     }
     void add_match(bool, uint32_t, const std::vector<Constituent<bool>>&) {}
 
-    HashMap<bool> seen;
+    const PackedTable& table;
+    HashMap<PackedTable::Hint> hints;
     std::vector<Side> sides;
   };
 

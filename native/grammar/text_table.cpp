@@ -5,7 +5,7 @@
 namespace moses_ff {
 namespace {
 
-PackPiece parse(std::string_view text, uint64_t first_line_number, int scores, Vocabulary& words,
+PackPiece parse(std::string_view text, uint64_t first_line_number, int scores, bool is_phrase_based, Vocabulary& words,
                 std::string& model_id) {
   PieceEncoder encoder;
   Rule rule;
@@ -13,7 +13,7 @@ PackPiece parse(std::string_view text, uint64_t first_line_number, int scores, V
   for_each_line(bytes_of(text), first_line_number, [&](Bytes text_of_line) {
     const RuleLine line(view(text_of_line));
     if (line.is_empty()) return;
-    line.read_sides(words, rule);
+    line.read_sides(words, rule, is_phrase_based);
     line.read_numbers(rule);
     if (scores < 0) scores = rule.scores.size();
     if (rule.scores.size() != static_cast<size_t>(scores)) {
@@ -36,8 +36,8 @@ PackPiece parse(std::string_view text, uint64_t first_line_number, int scores, V
 
 }  // namespace
 
-ParsedChunk::ParsedChunk(std::string_view text, uint64_t first_line_number, int scores)
-    : local_piece(parse(text, first_line_number, scores, words, model_id)) {}
+ParsedChunk::ParsedChunk(std::string_view text, uint64_t first_line_number, int scores, bool is_phrase_based)
+    : local_piece(parse(text, first_line_number, scores, is_phrase_based, words, model_id)) {}
 
 void ParsedChunk::adopt(Vocabulary& table_words) {
   for (uint32_t id = 0; id < words.size(); ++id) {

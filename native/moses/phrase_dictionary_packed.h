@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ctime>
+#include <set>
 
 #include "../grammar/rule_matcher.h"
 #include "../semantic/rule_encoder.h"
@@ -84,12 +85,15 @@ class PhraseDictionaryPacked : public PhraseDictionary {
       matches_[end].clear();
     }
 
-    const TargetPhraseCollection* rules_of(size_t, const std::vector<moses_ff::Symbol>& source,
-                                           uint64_t hash) {
+    moses_ff::SideMatch<const TargetPhraseCollection*> look_up(
+        size_t, const std::vector<moses_ff::Symbol>& source, uint64_t hash) {
+      const std::pair<moses_ff::PackedTable::Hint&, bool> known = hints_.insert(hash);
+      if (known.second) known.first = dictionary_.table().probe(hash);
+      if (!known.first.has_rules) return {nullptr, false, known.first.extends};
       CacheCollEntry& cached = dictionary_.GetCache()[hash];
       if (!cached.first) cached.first = dictionary_.read_rules(source, hash);
       cached.second = now_;
-      return cached.first.get();
+      return {cached.first.get(), true, known.first.extends};
     }
 
     void add_match(const TargetPhraseCollection* rules, uint32_t end,
@@ -112,7 +116,7 @@ class PhraseDictionaryPacked : public PhraseDictionary {
       }
       filled_.resize(words.size());
       matches_.resize(words.size() + 1);
-      matcher_.reset(new Matcher(dictionary_.table(), 0, max_span_, words, filled_, *this));
+      matcher_.reset(new Matcher(0, max_span_, words, filled_, *this));
     }
 
     std::vector<Filled> note_filled(uint32_t begin, uint32_t end) {
@@ -130,6 +134,7 @@ class PhraseDictionaryPacked : public PhraseDictionary {
     const PhraseDictionaryPacked& dictionary_;
     size_t max_span_;
     clock_t now_ = clock();
+    moses_ff::HashMap<moses_ff::PackedTable::Hint> hints_;
     moses_ff::Constituents<const ChartCellLabel*> filled_;
     std::vector<std::vector<Match>> matches_;  // of the current start, by end
     std::unique_ptr<Matcher> matcher_;
@@ -155,22 +160,22 @@ class PhraseDictionaryPacked : public PhraseDictionary {
       source_phrase.AddWord(is_gap ? labels_[moses_ff::kLabelX] : terminal(symbol, m_input[0]));
     }
     TargetPhraseCollection::shared_ptr rules(new TargetPhraseCollection);
-    moses_ff::Rule rule;
-    std::map<const TargetPhrase*, moses_ff::Bytes> encoded;
-    table_->for_each_rule(source, hash, rule, [&](const moses_ff::Rule&, moses_ff::Bytes bytes) {
-      TargetPhrase* target = new TargetPhrase(this);
-      rules->Add(target);
-      fill_target(rule, gaps, *target);
-      target->EvaluateInIsolation(source_phrase, GetFeaturesToApply());
-      if (!table_->model_id().empty()) encoded[target] = bytes;
+    moses_ff::PackedTable::Room room;
+    std::vector<TargetPhrase*> targets;
+    table_->for_each_rule(source, hash, room, [&](const moses_ff::Rule& rule) {
+      targets.push_back(new TargetPhrase(this));
+      rules->Add(targets.back());
+      fill_target(rule, gaps, *targets.back());
+      targets.back()->EvaluateInIsolation(source_phrase, GetFeaturesToApply());
     });
     rules->Sort(true, GetTableLimit());
-    rule.source = source;
-    for (size_t i = 0; !encoded.empty() && i < rules->GetSize(); ++i) {
-      const TargetPhrase* survivor = rules->GetTargetPhrase(i);
-      table_->read_again(encoded[survivor], rule);
-      add_vectors(rule, const_cast<TargetPhrase&>(*survivor));
-    }
+    if (table_->model_id().empty()) return rules;
+    const std::set<const TargetPhrase*> survivors(rules->begin(), rules->end());
+    size_t number = 0;
+    table_->for_each_rule(source, hash, room, [&](const moses_ff::Rule& rule) {
+      TargetPhrase* target = targets[number++];
+      if (survivors.count(target)) add_vectors(rule, *target);
+    });
     return rules;
   }
 

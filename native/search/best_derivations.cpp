@@ -5,13 +5,6 @@
 #include "../common/buffer.h"
 
 namespace moses_ff {
-namespace {
-
-const Hypothesis& child(const Edge& edge, size_t gap) {
-  return edge.cube->gaps[gap]->hypotheses[edge.hypotheses[gap]];
-}
-
-}  // namespace
 
 std::vector<const Derivation*> BestDerivations::of(const Cell& cell, size_t count) {
   struct Next {
@@ -87,7 +80,7 @@ void BestDerivations::advance(const Hypothesis& hypothesis, Progress& progress) 
 void BestDerivations::queue_successors(Progress& progress) {
   const Candidate from = progress.last;
   for (size_t gap = from.edge->cube->gap_count; gap-- > 0;) {
-    const Hypothesis& filler = child(*from.edge, gap);
+    const Hypothesis& filler = from.edge->child(gap);
     if (const Derivation* worse = nth(filler, from.ranks[gap] + 1)) {
       Candidate next = from;
       next.score += worse->score - nth(filler, next.ranks[gap]++)->score;
@@ -101,7 +94,7 @@ void BestDerivations::queue_successors(Progress& progress) {
 Derivation BestDerivations::build(const Candidate& candidate) {
   Derivation derivation{candidate.edge, candidate.score, {}, {}};
   for (size_t gap = 0; gap < candidate.edge->cube->gap_count; ++gap) {
-    derivation.children[gap] = nth(child(*candidate.edge, gap), candidate.ranks[gap]);
+    derivation.children[gap] = nth(candidate.edge->child(gap), candidate.ranks[gap]);
   }
   if (!distinct_) return derivation;
   for (const Word* word : candidate.edge->rule->view.target) {

@@ -23,7 +23,7 @@ Chart::Chart(const Grammar& grammar, RuleCache& rules, const std::vector<std::st
       const uint32_t id = is_reserved_[i] ? kNoWord : table.rules->words().find(words[i]);
       symbols.push_back(word_symbol(id));
     }
-    matchers_.emplace_back(*table.rules, matchers_.size(), table.max_span, std::move(symbols),
+    matchers_.emplace_back(matchers_.size(), table.max_span, std::move(symbols),
                            filled_, *this);
   }
 }
@@ -51,7 +51,6 @@ Cell Chart::parse() {
 }
 
 void Chart::add_match(RuleList rules, uint32_t end, const std::vector<Filled>& gaps) {
-  if (rules.empty()) return;
   Cube* cube = context_.arena.make(Cube{rules, {begin_, end}, uint32_t(gaps.size()), {}, {}});
   for (size_t i = 0; i < gaps.size(); ++i) {
     cube->gap_spans[i] = {gaps[i].begin, gaps[i].end};

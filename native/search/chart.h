@@ -21,7 +21,7 @@ class Chart {
   using Filled = Constituent<const Stack*>;
   friend Matcher;
 
-  RuleList rules_of(size_t table, const std::vector<Symbol>& source, uint64_t hash) {
+  SideMatch<RuleList> look_up(size_t table, const std::vector<Symbol>& source, uint64_t hash) {
     return rules_.find(table, source, hash);
   }
   void add_match(RuleList rules, uint32_t end, const std::vector<Filled>& gaps);

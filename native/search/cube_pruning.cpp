@@ -10,15 +10,6 @@ constexpr uint64_t kRuleStep = 0x9e3779b97f4a7c15;
 constexpr uint64_t kGapSteps[kMaxGaps] = {0xb7e151628aed2a6b, 0x6a09e667f3bcc909,
                                           0xbb67ae8584caa73b, 0x3c6ef372fe94f82b};
 
-// A score and an index in one integer, which is greater for the better score and the lower index.
-uint64_t ranked(float score, uint32_t index) {
-  const int32_t bits = load<int32_t>(&score);
-  const uint32_t ordered = bits ^ ((bits >> 31) | 0x80000000);
-  return uint64_t{ordered} << 32 | ~index;
-}
-
-uint32_t index_of(uint64_t ranked) { return ~static_cast<uint32_t>(ranked); }
-
 float corner_estimate(const Cube* cube) {
   float score = cube->rules[0].future_score;
   for (size_t gap = 0; gap < cube->gap_count; ++gap) score += cube->gaps[gap]->scores[0];

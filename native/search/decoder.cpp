@@ -1,10 +1,23 @@
 #include "decoder.h"
 
+#include "../common/buffer.h"
 #include "best_derivations.h"
 #include "chart.h"
 
 namespace moses_ff {
 namespace {
+
+// Equal to the key that pruning/table_chunk.h gives the rule.
+uint64_t text_key(const RuleView& rule) {
+  RuleHash hash;
+  for (const Word* word : rule.source) {
+    hash.add_source(word->is_gap() ? kLabelX : hash_bytes(bytes_of(word->text)));
+  }
+  for (const Word* word : rule.target) {
+    hash.add_target(word->is_gap() ? word->gap : hash_bytes(bytes_of(word->text)));
+  }
+  return hash.key();
+}
 
 // Copies derivations out of the chart.
 class Reporter {
@@ -23,9 +36,29 @@ class Reporter {
     result_.scores.insert(result_.scores.end(), sums_.begin(), sums_.end());
   }
 
+  void add_lattice(const Cell& whole) {
+    std::vector<const Hypothesis*> waiting;
+    for (const Stack* stack : whole) {
+      for (size_t i = 0; stack && i < stack->size; ++i) waiting.push_back(&stack->hypotheses[i]);
+    }
+    while (!waiting.empty()) {
+      const Hypothesis* hypothesis = waiting.back();
+      waiting.pop_back();
+      if (!is_new(hypothesis)) continue;
+      for (const Edge& edge : *hypothesis) {
+        if (is_new(edge.rule)) result_.lattice_rules.push_back(text_key(edge.rule->view));
+        for (size_t gap = 0; gap < edge.cube->gap_count; ++gap) waiting.push_back(&edge.child(gap));
+      }
+    }
+  }
+
   Translations finish() { return std::move(result_); }
 
  private:
+  bool is_new(const void* thing) {
+    return visited_.insert(finish_hash(reinterpret_cast<uintptr_t>(thing))).second;
+  }
+
   void append_words(const Derivation& derivation, bool marks_unknown, std::string& text) const {
     const RuleView& rule = derivation.edge->rule->view;
     for (const Word* word : rule.target) {
@@ -42,7 +75,7 @@ class Reporter {
   }
 
   void add_phrases(const Derivation& derivation) {
-    if (!visited_.insert(finish_hash(reinterpret_cast<uintptr_t>(&derivation))).second) return;
+    if (!is_new(&derivation)) return;
     if (derivation.edge->rule->view.label == kLabelX) {
       std::string phrase;
       append_words(derivation, false, phrase);
@@ -62,6 +95,7 @@ class Reporter {
     const std::vector<float>& scores = *known;
     for (size_t i = 0; i < scores.size(); ++i) sums_[i] += scores[i];
     if (request_.with_derivations) result_.derivations.back().push_back(step_of(edge, scores));
+    if (request_.with_rule_keys) result_.used_rules.push_back(text_key(edge.rule->view));
     for (size_t gap = 0; gap < edge.cube->gap_count; ++gap) add_steps(*derivation.children[gap]);
   }
 
@@ -119,7 +153,7 @@ Translations Decoder::decode(const Request& request, const Interrupt& interrupt)
   words.insert(words.end(), request.words.begin(), request.words.end());
   words.push_back("</s>");
   EdgeScorer scorer(*model_, rules->store(), weights_, {words, request.first_pass_phrases});
-  const CubePruning::Context context{options_, request.best > 1, scorer, workspace->arena,
+  const CubePruning::Context context{options_, request.best > 1 || request.with_rule_keys, scorer, workspace->arena,
                                      interrupt};
   const Cell whole =
       Chart(model_->grammar(), *rules, words, request.supplied, workspace->pruning, context)
@@ -131,6 +165,7 @@ Translations Decoder::decode(const Request& request, const Interrupt& interrupt)
     interrupt();
     reporter.add(*derivation);
   }
+  if (request.with_rule_keys) reporter.add_lattice(whole);
 
   workspace->arena.clear();
   const std::lock_guard<std::mutex> lock(mutex_);

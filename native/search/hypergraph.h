@@ -20,6 +20,7 @@ struct Cube {
 // A point in a cube: one rule with one hypothesis in each gap.
 struct Edge {
   const ChartRule& ranked() const { return cube->rules[rule_index]; }
+  const Slice<Edge>& child(size_t gap) const;
 
   const Cube* cube;
   const ReadyRule* rule;  // once the edge is scored
@@ -38,6 +39,10 @@ struct Stack {
   const char* states;  // Model::state_size() bytes each
   const Hypothesis* hypotheses;
 };
+
+inline const Hypothesis& Edge::child(size_t gap) const {
+  return cube->gaps[gap]->hypotheses[hypotheses[gap]];
+}
 
 // For each label, or null.
 using Cell = std::array<const Stack*, kLabels>;

@@ -34,6 +34,7 @@ struct Request {
   bool with_derivations;
   bool with_phrases;  // for a second pass
   std::string first_pass_phrases;
+  bool with_rule_keys;  // for pruning
 };
 
 }  // namespace moses_ff

@@ -13,16 +13,17 @@ class RuleCache {
   RuleStore& store() const { return *store_; }
 
   // `hash` comes from extend_source_hash.
-  RuleList find(size_t table, const std::vector<Symbol>& source, uint64_t hash) {
+  SideMatch<RuleList> find(size_t table, const std::vector<Symbol>& source, uint64_t hash) {
     const uint64_t key = mix(hash, table);
     Shard& shard = shards_[(key >> 32) % shards_.size()];
     const std::lock_guard<std::mutex> lock(shard.mutex);
-    RuleList list = shard.lists.find(key);
-    if (!list.begin()) {
-      list = store_->rank(table, source, hash, weights_, shard.arena);
-      shard.lists.insert(key).first = list;
+    Known known = shard.sides.find(key);
+    if (!known.is_known) {
+      const SideMatch<RuleList> side = store_->rank(table, source, hash, weights_, shard.arena);
+      known = {side.rules.begin(), uint32_t(side.rules.size()), side.extends, true};
+      shard.sides.insert(key).first = known;
     }
-    return list;
+    return {{known.rules, known.size}, known.size > 0, known.extends};
   }
 
   ChartRule make(const RuleView& view, Arena& arena) const {
@@ -30,9 +31,15 @@ class RuleCache {
   }
 
  private:
-  struct Shard {
+  struct Known {
+    const ChartRule* rules;
+    uint32_t size;
+    bool extends, is_known;
+  };
+
+  struct alignas(64) Shard {
     std::mutex mutex;
-    HashMap<RuleList> lists;
+    HashMap<Known> sides;
     Arena arena;
   };
 

@@ -1,17 +1,23 @@
 #include "rule_store.h"
 
+#include "../common/buffer.h"
+#include "../common/max_heap.h"
+
 namespace moses_ff {
 
 struct StoredSide {
-  uint32_t table, shard;
-  Slice<Symbol> symbols;
+  uint16_t table, shard;
+  bool extends;
+  Slice<Symbol> symbols;  // none if the side has no rules
   Slice<const Word*> source;
-  size_t count;
-  StoredRule* rules;
-  float* rows;
+  StoredRule** kept;  // by rule: null until it makes a list
+  float* estimates;   // by rule and estimator: kUnknown until they are needed
 };
 
 namespace {
+
+constexpr size_t kBytesPerHashedSide = 80;  // here and in a RuleCache
+constexpr float kUnknown = 1;  // no estimate is above zero
 
 // Shows a table's rules to the features.
 class RuleViewer {
@@ -55,24 +61,14 @@ class RuleViewer {
   std::vector<Link> links_;
 };
 
-// Of equals, the one that is earlier in the table.
-bool is_better(const ChartRule& a, const ChartRule& b) {
-  return a.future_score != b.future_score ? a.future_score > b.future_score : a.stored < b.stored;
-}
+const float* scores_of(const StoredRule& rule) { return reinterpret_cast<const float*>(&rule + 1); }
 
 }  // namespace
 
 struct RuleStore::Shard {
   std::mutex mutex;
-  HashMap<const StoredSide*> sides;
+  HashMap<StoredSide*> sides;
   Arena arena;
-
-  // These only lend their memory.
-  Rule rule;
-  RuleViewer viewer;
-  std::vector<float> scores, rows;
-  std::vector<std::pair<Bytes, bool>> found;
-  std::vector<ChartRule> best, unknown;
 };
 
 // Holds a shard's lock, and counts what its arena hands out meanwhile.
@@ -91,138 +87,192 @@ class RuleStore::Locked {
   size_t before_;
 };
 
+// Finds the best rules of one side. Each thread has one, for its memory.
+class RuleStore::Ranking {
+ public:
+  // Skims the side's rules, and scores them in isolation.
+  void read(const RuleStore& store, size_t table, const std::vector<Symbol>& source, uint64_t hash,
+            const std::vector<float>& weights) {
+    store_ = &store;
+    table_ = store.model_.grammar().tables()[table].rules.get();
+    source_words = viewer_.start(store.model_.grammar(), table, source);
+    scratch_.assign(store.model_.score_count(), 0.0f);
+    rules_.clear();
+    bytes_.clear();
+    const uint8_t gaps = std::count_if(source.begin(), source.end(), is_gap);
+    Rule& rule = room_.rule;
+    table_->for_each_group(source, hash, room_, [&](packed::GroupReader& group) {
+      RuleView view{int(table), kLabelX, gaps, source_words, {}, {}, rule.scores, {}, nullptr};
+      while (store.reads_words_ ? group.next() : group.skim()) {
+        view.label = rule.label;
+        view.target = {nullptr, group.target_size()};
+        if (store.reads_words_) view = viewer_.view(rule);
+        rules_.push_back({bytes_.size(), uint32_t(group.tail().size), rule.label,
+                          store.isolated_score(view, weights, scratch_.data())});
+        for (float score : rule.scores) bytes_.put(score);
+        bytes_.append(moses_ff::view(group.tail()));
+      }
+    });
+    rule.source = source;
+  }
+
+  size_t size() const { return rules_.size(); }
+
+  // The numbers of the best rules, best first, with their future scores.
+  const std::vector<uint64_t>& best(StoredSide& side, size_t limit,
+                                    const std::vector<float>& weights) {
+    // Estimates are dear, and never above zero. So most rules lose without one.
+    const auto& estimators = store_->estimators_;
+    const bool may_stop = limit && std::all_of(estimators.begin(), estimators.end(), [&](auto* slot) {
+                            return weights[slot->first_score] >= 0;
+                          });
+    waiting_.clear();
+    for (size_t i = 0; i < size(); ++i) waiting_.push(ranked(rules_[i].isolated_score, i));
+    best_.clear();
+    while (!waiting_.empty()) {
+      const uint64_t bound = waiting_.pop();
+      if (may_stop && best_.size() == limit && bound < best_.back()) break;
+      const uint32_t number = index_of(bound);
+      float* estimates = side.estimates + number * estimators.size();
+      if (!estimators.empty() && *estimates == kUnknown) {
+        const Skimmed& rule = rules_[number];
+        store_->fill_estimates(view_of(rule.label, start_of(rule), rule.tail_size), estimates);
+      }
+      const uint64_t entry =
+          ranked(rules_[number].isolated_score + store_->weighted(estimates, weights), number);
+      if (!limit) {
+        best_.push_back(entry);
+        continue;
+      }
+      best_.insert(std::upper_bound(best_.begin(), best_.end(), entry, std::greater()), entry);
+      if (best_.size() > limit) best_.pop_back();
+    }
+    if (!limit) std::sort(best_.begin(), best_.end(), std::greater());
+    return best_;
+  }
+
+  ChartRule keep(StoredSide& side, uint64_t entry, Arena& arena) const {
+    const Skimmed& rule = rules_[index_of(entry)];
+    StoredRule*& kept = side.kept[index_of(entry)];
+    if (!kept) {
+      const size_t size = table_->score_count() * sizeof(float) + rule.tail_size;
+      char* memory = arena.allocate<char>(sizeof(StoredRule) + size);
+      kept = new (memory) StoredRule{{nullptr}, &side, rule.tail_size, rule.label};
+      std::memcpy(memory + sizeof(StoredRule), start_of(rule), size);
+    }
+    return {rule.isolated_score, score_of(entry), kept};
+  }
+
+  RuleView view_of(const RuleStore& store, const StoredRule& rule) {
+    const StoredSide& side = *rule.side;
+    table_ = store.model_.grammar().tables()[side.table].rules.get();
+    viewer_.start(store.model_.grammar(), side.table, side.symbols);
+    room_.rule.source.assign(side.symbols.begin(), side.symbols.end());
+    return view_of(rule.label, reinterpret_cast<const char*>(&rule + 1), rule.tail_size);
+  }
+
+  Slice<const Word*> source_words;
+
+ private:
+  struct Skimmed {
+    size_t start;  // of its scores and tail
+    uint32_t tail_size;
+    Label label;
+    float isolated_score;
+  };
+
+  const char* start_of(const Skimmed& rule) const { return bytes_.bytes().data + rule.start; }
+
+  RuleView view_of(Label label, const char* at, size_t tail_size) {
+    Rule& rule = room_.rule;
+    rule.label = label;
+    rule.scores.resize(table_->score_count());
+    for (float& score : rule.scores) score = take<float>(at);
+    table_->read_tail({at, tail_size}, rule);
+    return viewer_.view(rule);
+  }
+
+  const RuleStore* store_;
+  const PackedTable* table_;
+  PackedTable::Room room_;
+  RuleViewer viewer_;
+  std::vector<float> scratch_;
+  std::vector<Skimmed> rules_;
+  Buffer bytes_;
+  MaxHeap waiting_;
+  std::vector<uint64_t> best_;
+};
+
 RuleStore::RuleStore(const Model& model) : model_(model), shards_(new Shard[kShards]) {
   for (const Model::Slot& slot : model.slots()) {
+    if (slot.feature->has_estimate()) estimators_.push_back(&slot);
+    reads_words_ |= slot.feature->reads_words_in_isolation();
     if (!slot.uses_isolation) continue;
-    for (size_t i = 0; i < slot.size; ++i) columns_.push_back(slot.first_score + i);
-  }
-  isolated_columns_ = columns_.size();
-  for (const Model::Slot& slot : model.slots()) {
-    if (slot.feature->has_estimate()) columns_.push_back(slot.first_score);
+    for (size_t i = 0; i < slot.size; ++i) isolated_columns_.push_back(slot.first_score + i);
   }
 }
 
 RuleStore::~RuleStore() = default;
 
-RuleList RuleStore::rank(size_t table, const std::vector<Symbol>& source, uint64_t hash,
-                         const std::vector<float>& weights, Arena& arena) {
+SideMatch<RuleList> RuleStore::rank(size_t table, const std::vector<Symbol>& source, uint64_t hash,
+                                    const std::vector<float>& weights, Arena& arena) {
+  static StoredSide empty_sides[2] = {{0, 0, false, {}, {}, nullptr, nullptr},
+                                      {0, 0, true, {}, {}, nullptr, nullptr}};
+  const Grammar::Table& from = model_.grammar().tables()[table];
   const uint64_t key = mix(hash, table);
-  Shard& shard = shards_[(key >> 32) % kShards];
+  const uint16_t shard_number = (key >> 32) % kShards;
+  Shard& shard = shards_[shard_number];
   const Locked locked(*this, shard);
-  const StoredSide* side = shard.sides.find(key);
+  StoredSide* side = shard.sides.find(key);
+  const PackedTable::Hint hint =
+      side ? PackedTable::Hint{!side->symbols.empty(), side->extends} : from.rules->probe(hash);
+  if (!hint.has_rules) {
+    if (!side) shard.sides.insert(key).first = &empty_sides[hint.extends];
+    if (!side) bytes_used_ += kBytesPerHashedSide;
+    return {{}, false, hint.extends};
+  }
+
+  thread_local Ranking ranking;
+  ranking.read(*this, table, source, hash, weights);
   if (!side) {
-    side = read(table, source, hash, shard);
+    const size_t estimates = ranking.size() * estimators_.size();
+    side = shard.arena.make(StoredSide{
+        uint16_t(table), shard_number, hint.extends, shard.arena.copy<Symbol>(source),
+        shard.arena.copy(ranking.source_words), shard.arena.allocate<StoredRule*>(ranking.size()),
+        shard.arena.allocate<float>(estimates)});
+    std::fill_n(side->kept, ranking.size(), nullptr);
+    std::fill_n(side->estimates, estimates, kUnknown);
     shard.sides.insert(key).first = side;
   }
-
-  const size_t limit = model_.grammar().tables()[table].table_limit;
-  const auto row_of = [&](const ChartRule& rule) {
-    return side->rows + (rule.stored - side->rules) * columns_.size();
-  };
-  std::vector<ChartRule>& best = shard.best;  // a heap, with the worst on top
-  const auto contend = [&](ChartRule rule) {
-    rule.future_score += weighted(row_of(rule), isolated_columns_, columns_.size(), weights);
-    if (limit && best.size() == limit) {
-      if (!is_better(rule, best.front())) return;
-      std::pop_heap(best.begin(), best.end(), is_better);
-      best.pop_back();
-    }
-    best.push_back(rule);
-    std::push_heap(best.begin(), best.end(), is_better);
-  };
-  // Estimates are dear, and never above zero. So most rules lose without one.
-  const bool estimates_only_lower =
-      std::all_of(columns_.begin() + isolated_columns_, columns_.end(),
-                  [&](size_t column) { return weights[column] >= 0; });
-  const auto must_lose = [&](const ChartRule& rule) {
-    return estimates_only_lower && limit && best.size() == limit && !is_better(rule, best.front());
-  };
-
-  best.clear();
-  shard.unknown.clear();
-  for (size_t i = 0; i < side->count; ++i) {
-    const float isolated =
-        weighted(side->rows + i * columns_.size(), 0, isolated_columns_, weights);
-    const ChartRule rule{isolated, isolated, &side->rules[i], side};
-    if (must_lose(rule)) continue;
-    rule.stored->has_estimates ? contend(rule) : shard.unknown.push_back(rule);
-  }
-  std::vector<ChartRule>& unknown = shard.unknown;
-  unknown.erase(std::remove_if(unknown.begin(), unknown.end(), must_lose), unknown.end());
-  const auto is_worse = [](const ChartRule& a, const ChartRule& b) { return is_better(b, a); };
-  std::make_heap(unknown.begin(), unknown.end(), is_worse);
-  for (; !unknown.empty() && !must_lose(unknown.front()); unknown.pop_back()) {
-    std::pop_heap(unknown.begin(), unknown.end(), is_worse);
-    const ChartRule& rule = unknown.back();
-    fill_estimates(view_of(*side, *rule.stored, shard), row_of(rule));
-    rule.stored->has_estimates = true;
-    contend(rule);
-  }
-  std::sort_heap(best.begin(), best.end(), is_better);
-  return arena.copy<ChartRule>(best);
+  const std::vector<uint64_t>& best = ranking.best(*side, from.table_limit, weights);
+  ChartRule* rules = arena.allocate<ChartRule>(best.size());
+  for (size_t i = 0; i < best.size(); ++i) rules[i] = ranking.keep(*side, best[i], shard.arena);
+  return {{rules, best.size()}, !best.empty(), hint.extends};
 }
 
-const StoredSide* RuleStore::read(size_t table, const std::vector<Symbol>& source, uint64_t hash,
-                                  Shard& shard) const {
-  const Grammar::Table& from = model_.grammar().tables()[table];
-  Arena& arena = shard.arena;
-  const Slice<const Word*> words = arena.copy(shard.viewer.start(model_.grammar(), table, source));
-  shard.rows.clear();
-  shard.found.clear();
-  from.rules->for_each_rule(source, hash, shard.rule, [&](const Rule& rule, Bytes encoded) {
-    const RuleView view = shard.viewer.view(rule);
-    shard.rows.resize(shard.rows.size() + columns_.size());
-    float* row = &*shard.rows.end() - columns_.size();
-    fill_scores(view, shard.scores, row);
-    // Most sides have so few rules that all need an estimate, and this saves reading them again.
-    const bool estimates = shard.found.size() < std::min<size_t>(from.table_limit - 1, 8);
-    if (estimates) fill_estimates(view, row);
-    shard.found.emplace_back(encoded, estimates);
-  });
-
-  StoredRule* rules = arena.allocate<StoredRule>(shard.found.size());
-  for (size_t i = 0; i < shard.found.size(); ++i) {
-    const auto& [encoded, has_estimates] = shard.found[i];
-    new (rules + i) StoredRule{{nullptr}, encoded.data, uint32_t(encoded.size), has_estimates};
-  }
-  float* rows = arena.allocate<float>(shard.rows.size());
-  std::copy(shard.rows.begin(), shard.rows.end(), rows);
-  return arena.make(StoredSide{uint32_t(table), uint32_t(&shard - shards_.get()),
-                               arena.copy<Symbol>(source), words, shard.found.size(), rules, rows});
-}
-
-RuleView RuleStore::view_of(const StoredSide& side, const StoredRule& rule, Shard& shard) const {
-  shard.rule.source.assign(side.symbols.begin(), side.symbols.end());
-  model_.grammar().tables()[side.table].rules->read_again({rule.encoded, rule.encoded_size},
-                                                          shard.rule);
-  shard.viewer.start(model_.grammar(), side.table, side.symbols);
-  return shard.viewer.view(shard.rule);
-}
-
-const ReadyRule& RuleStore::make_ready(const ChartRule& rule) {
+const ReadyRule& RuleStore::make_ready(StoredRule& rule) {
   Shard& shard = shards_[rule.side->shard];
   const Locked locked(*this, shard);
-  if (const ReadyRule* known = rule.stored->ready) return *known;
-  RuleView view = view_of(*rule.side, *rule.stored, shard);
+  if (const ReadyRule* known = rule.ready) return *known;
+  thread_local Ranking reader;
+  RuleView view = reader.view_of(*this, rule);
   view.source = rule.side->source;
   view.target = shard.arena.copy(view.target);
   view.links = shard.arena.copy(view.links);
-  view.table_scores = shard.arena.copy(view.table_scores);
+  view.table_scores = {scores_of(rule), view.table_scores.size()};
   const ReadyRule* ready = prepare(view, shard.arena);
-  rule.stored->ready.store(ready, std::memory_order_release);
+  rule.ready.store(ready, std::memory_order_release);
   return *ready;
 }
 
 ChartRule RuleStore::make(const RuleView& view, const std::vector<float>& weights,
                           Arena& arena) const {
-  std::vector<float> scratch, row(columns_.size());
-  fill_scores(view, scratch, row.data());
-  fill_estimates(view, row.data());
-  const float isolated = weighted(row.data(), 0, isolated_columns_, weights);
+  std::vector<float> scratch(model_.score_count()), estimates(estimators_.size());
+  const float isolated = isolated_score(view, weights, scratch.data());
+  fill_estimates(view, estimates.data());
   StoredRule* stored =
-      new (arena.allocate<StoredRule>(1)) StoredRule{{prepare(view, arena)}, nullptr, 0, true};
-  return {isolated, isolated + weighted(row.data(), isolated_columns_, row.size(), weights), stored,
-          nullptr};
+      new (arena.allocate<StoredRule>(1)) StoredRule{{prepare(view, arena)}, nullptr, 0, kLabelX};
+  return {isolated, isolated + weighted(estimates.data(), weights), stored};
 }
 
 const ReadyRule* RuleStore::prepare(const RuleView& view, Arena& arena) const {
@@ -233,23 +283,21 @@ const ReadyRule* RuleStore::prepare(const RuleView& view, Arena& arena) const {
   return ready;
 }
 
-void RuleStore::fill_scores(const RuleView& view, std::vector<float>& scratch, float* row) const {
-  scratch.assign(model_.score_count(), 0.0f);
-  model_.evaluate_in_isolation(view, scratch.data());
-  for (size_t i = 0; i < isolated_columns_; ++i) row[i] = scratch[columns_[i]];
-}
-
-void RuleStore::fill_estimates(const RuleView& view, float* row) const {
-  row += isolated_columns_;
-  for (const Model::Slot& slot : model_.slots()) {
-    if (slot.feature->has_estimate()) *row++ = slot.feature->estimate(view);
-  }
-}
-
-float RuleStore::weighted(const float* row, size_t begin, size_t end,
-                          const std::vector<float>& weights) const {
+float RuleStore::isolated_score(const RuleView& view, const std::vector<float>& weights,
+                                float* scratch) const {
+  model_.evaluate_in_isolation(view, scratch);
   float total = 0;
-  for (size_t i = begin; i < end; ++i) total += row[i] * weights[columns_[i]];
+  for (size_t column : isolated_columns_) total += std::exchange(scratch[column], 0) * weights[column];
+  return total;
+}
+
+void RuleStore::fill_estimates(const RuleView& view, float* estimates) const {
+  for (const Model::Slot* slot : estimators_) *estimates++ = slot->feature->estimate(view);
+}
+
+float RuleStore::weighted(const float* estimates, const std::vector<float>& weights) const {
+  float total = 0;
+  for (const Model::Slot* slot : estimators_) total += *estimates++ * weights[slot->first_score];
   return total;
 }
 

@@ -1,8 +1,7 @@
 // What is known of the tables' rules whatever the weights.
 //
-// A source side's rules are read when a sentence first needs them, and a rule is made ready when
-// the search first applies it. All threads and all weights share the result, so that tuning reads
-// and prepares each rule once.
+// A source side is ranked straight from its table. Only the rules that make its list are kept, and
+// one is made ready when the search first applies it. All threads and all weights share that work.
 #pragma once
 
 #include <array>
@@ -10,6 +9,7 @@
 #include <mutex>
 
 #include "../common/hash_map.h"
+#include "../grammar/rule_matcher.h"
 #include "model.h"
 
 namespace moses_ff {
@@ -19,21 +19,20 @@ struct ReadyRule {
   RuleView view;
 };
 
+struct StoredSide;
+
 struct StoredRule {
   std::atomic<const ReadyRule*> ready;
-  const char* encoded;  // in the table
-  uint32_t encoded_size;
-  bool has_estimates;
+  const StoredSide* side;
+  uint32_t tail_size;
+  Label label;  // its scores and its tail follow in memory
 };
-
-struct StoredSide;
 
 // A rule under one set of weights.
 struct ChartRule {
   float isolated_score;  // weighted
   float future_score;    // with the language models' estimates
   StoredRule* stored;
-  const StoredSide* side;
 };
 
 // Best first.
@@ -45,7 +44,7 @@ class RuleStore {
   ~RuleStore();
 
   // The side's best rules, up to table-limit. `hash` comes from extend_source_hash.
-  RuleList rank(size_t table, const std::vector<Symbol>& source, uint64_t hash,
+  SideMatch<RuleList> rank(size_t table, const std::vector<Symbol>& source, uint64_t hash,
                 const std::vector<float>& weights, Arena& arena);
 
   // A rule that is in no table. What `view` points to must outlive it.
@@ -53,7 +52,7 @@ class RuleStore {
 
   const ReadyRule& ready(const ChartRule& rule) {
     const ReadyRule* known = rule.stored->ready.load(std::memory_order_acquire);
-    return known ? *known : make_ready(rule);
+    return known ? *known : make_ready(*rule.stored);
   }
 
   size_t bytes_used() const { return bytes_used_; }
@@ -62,23 +61,23 @@ class RuleStore {
   struct Shard;
   class Locked;
 
-  const StoredSide* read(size_t table, const std::vector<Symbol>& source, uint64_t hash,
-                         Shard& shard) const;
-  RuleView view_of(const StoredSide& side, const StoredRule& rule, Shard& shard) const;
-  const ReadyRule& make_ready(const ChartRule& rule);
+  class Ranking;
+
+  const ReadyRule& make_ready(StoredRule& rule);
   const ReadyRule* prepare(const RuleView& view, Arena& arena) const;
 
-  // A rule's row has the unweighted scores of these columns, and then their estimates.
-  void fill_scores(const RuleView& view, std::vector<float>& scratch, float* row) const;
-  void fill_estimates(const RuleView& view, float* row) const;
-  float weighted(const float* row, size_t begin, size_t end,
-                 const std::vector<float>& weights) const;
+  // `scratch` has a zero for each score, before and after.
+  float isolated_score(const RuleView& view, const std::vector<float>& weights,
+                       float* scratch) const;
+  void fill_estimates(const RuleView& view, float* estimates) const;
+  float weighted(const float* estimates, const std::vector<float>& weights) const;
 
   static constexpr size_t kShards = 32;
 
   const Model& model_;
-  std::vector<size_t> columns_;
-  size_t isolated_columns_;
+  std::vector<size_t> isolated_columns_;
+  std::vector<const Model::Slot*> estimators_;
+  bool reads_words_ = false;
   std::unique_ptr<Shard[]> shards_;
   std::atomic<size_t> bytes_used_{0};
 };

@@ -24,6 +24,9 @@ struct Translations {
   std::vector<float> scores;                   // a row of Model::score_count() each
   std::vector<std::vector<Step>> derivations;  // parents first, children in source order
   std::string phrases;  // what their X nodes translate to, each once and after a tab
+
+  // The text keys of the rules in the translations, and of all that lie on some complete derivation.
+  std::vector<uint64_t> used_rules, lattice_rules;
 };
 
 }  // namespace moses_ff

@@ -8,7 +8,22 @@
 #include <atomic>
 #include <chrono>
 
+#include "common/buffer.h"
 #include "common/interrupt.h"
+
+// Any contiguous buffer, which the caller keeps alive.
+template <>
+struct pybind11::detail::type_caster<moses_ff::Bytes> {
+  PYBIND11_TYPE_CASTER(moses_ff::Bytes, const_name("Buffer"));
+
+  bool load(handle source, bool) {
+    Py_buffer buffer;
+    if (PyObject_GetBuffer(source.ptr(), &buffer, PyBUF_SIMPLE)) throw error_already_set();
+    value = moses_ff::Bytes(static_cast<const char*>(buffer.buf), buffer.len);
+    PyBuffer_Release(&buffer);
+    return true;
+  }
+};
 
 namespace moses_ff {
 
@@ -39,6 +54,26 @@ auto without_gil(Work work) {
   return work();
 }
 
+// The array that `work` makes without the GIL, in rows of `width` unless that is 0.
+template <class Work>
+py::array array_from(Work work, size_t width = 0) {
+  py::array values = to_array(without_gil(work));
+  return width ? values.reshape({values.size() / width, width}) : values;
+}
+
+inline Buffer buffer_of(Bytes bytes) {
+  Buffer buffer;
+  buffer.append(view(bytes));
+  return buffer;
+}
+
+// Pickles, for results that come from other machines, a class that is plain data.
+template <class T>
+auto pickled_as_bytes() {
+  return py::pickle([](const T& self) { return py::bytes(reinterpret_cast<const char*>(&self), sizeof self); },
+                    [](const py::bytes& state) { return load<T>(std::string_view(state).data()); });
+}
+
 // Lets one thread stop the calls that others are making.
 struct Cancellation {
   std::atomic<bool> requested{false};
@@ -62,6 +97,7 @@ void bind_tables(py::module_& module);
 void bind_extraction(py::module_& module);
 void bind_vectors(py::module_& module);
 void bind_decoration(py::module_& module);
+void bind_pruning(py::module_& module);
 void bind_decoding(py::module_& module);
 
 }  // namespace moses_ff

@@ -1,6 +1,7 @@
 #include "bindings.h"
 #include "decoration/decorator.h"
 #include "decoration/filler_index.h"
+#include "decoration/filler_sums.h"
 #include "decoration/shuffled_decoration.h"
 #include "decoration/trained_decoration.h"
 
@@ -12,7 +13,8 @@ using Kind = py::class_<T, Decoration, std::shared_ptr<T>>;
 void bind_decoration(py::module_& module) {
   Shared<Decoration>(module, "Decoration").def_property_readonly("model_id", &Decoration::model_id);
 
-  Shared<FillerEncoder>(module, "FillerEncoder");
+  Shared<FillerEncoder>(module, "FillerEncoder")
+      .def_property_readonly("values", [](const FillerEncoder& self) { return self.sides * self.dimension; });
   module.def("phrase_fillers", [](const ModelFile& file) -> std::shared_ptr<FillerEncoder> {
     return std::make_shared<PhraseFillers>(file);
   });
@@ -22,11 +24,25 @@ void bind_decoration(py::module_& module) {
                return std::make_shared<HeadTagFillers>(file, name, bytes_of(parses));
              });
 
-  Kind<FillerIndex>(module, "FillerIndex")
-      .def(py::init<std::shared_ptr<Occurrences>, std::shared_ptr<FillerEncoder>, bool>())
-      .def_readonly_static("PARTS", &FillerIndex::kParts)
-      .def("collect", &FillerIndex::collect, WithoutGil())
-      .def("sort", &FillerIndex::sort, WithoutGil());
+  py::class_<Fillers::Source>(module, "FillerSource")
+      .def(py::init<std::shared_ptr<Corpus>, Limits, std::vector<Block>, std::shared_ptr<FillerEncoder>>());
+
+  Kind<Fillers>(module, "Fillers")
+      .def_readonly_static("PARTS", &Fillers::kParts)
+      .def("collect", &Fillers::collect, WithoutGil())
+      .def("sort", &Fillers::sort, WithoutGil());
+  module.def("filler_index", [](const Fillers::Source& source, bool medians) -> std::shared_ptr<Fillers> {
+    return std::make_shared<FillerIndex>(source, medians);
+  });
+  module.def("filler_sums", [](const Fillers::Source& source, const Array<uint64_t>& keys,
+                               const Array<uint8_t>& gaps) -> std::shared_ptr<Fillers> {
+    return std::make_shared<FillerSums>(source, to_vector(keys), to_vector(gaps));
+  });
+
+  Kind<RuleKeys>(module, "RuleKeys")
+      .def(py::init<std::shared_ptr<Corpus>>())
+      .def("__len__", [](const RuleKeys& self) { return self.keys.size(); })
+      .def("arrays", [](const RuleKeys& self) { return py::make_tuple(to_array(self.keys), to_array(self.gaps)); });
 
   Kind<TrainedDecoration>(module, "TrainedDecoration")
       .def(py::init<const ModelFile&, const Corpus&, bool>(), WithoutGil());
@@ -43,13 +59,13 @@ void bind_decoration(py::module_& module) {
       .def_readonly("most_gaps", &Survey::most_gaps)
       .def_readonly("has_wordless_side", &Survey::has_wordless_side)
       .def_readonly("has_adjacent_source_gaps", &Survey::has_adjacent_source_gaps)
-      .def_readonly("has_unaligned_rule", &Survey::has_unaligned_rule);
+      .def_readonly("has_unaligned_rule", &Survey::has_unaligned_rule)
+      .def(pickled_as_bytes<Survey>());
 
-  module.def("decorate_text", &decorate_text, WithoutGil());
-
-  py::class_<PackDecorator>(module, "PackDecorator")
-      .def(py::init<std::shared_ptr<Decoration>, std::shared_ptr<PackedTable>>())
-      .def("decorate", &PackDecorator::decorate, WithoutGil());
+  py::class_<Decorator>(module, "Decorator")
+      .def(py::init<std::shared_ptr<Decoration>, std::shared_ptr<InputMatcher>, std::shared_ptr<PackedTable>>())
+      .def("text", &Decorator::text, WithoutGil())
+      .def("pack", &Decorator::pack, WithoutGil());
 }
 
 }  // namespace moses_ff

@@ -1,8 +1,26 @@
 #include "bindings.h"
+#include "extraction/corpus_scanner.h"
+#include "extraction/shard_scorer.h"
 #include "grammar/decimal.h"
-#include "grammar/extractor.h"
 
 namespace moses_ff {
+namespace {
+
+std::vector<uint64_t> as_list(const CountBins& bins) { return {bins.begin(), bins.end()}; }
+
+std::vector<uint32_t> phrase_pairs(const Corpus& corpus, const Limits& limits) {
+  std::vector<uint32_t> rows;
+  Occurrences occurrences(corpus, limits);
+  for (uint32_t sentence = 0; sentence < corpus.sentence_count(); ++sentence) {
+    occurrences.read(sentence);
+    for (const PhrasePair& pair : occurrences.pairs()) {
+      rows.insert(rows.end(), {sentence, pair.source_begin, pair.source_end, pair.target_begin, pair.target_end});
+    }
+  }
+  return rows;
+}
+
+}  // namespace
 
 void bind_extraction(py::module_& module) {
   Shared<Corpus>(module, "Corpus")
@@ -10,13 +28,11 @@ void bind_extraction(py::module_& module) {
                        const Array<uint64_t>& source_starts, const Array<Symbol>& target,
                        const Array<uint64_t>& target_starts, const Array<uint64_t>& first_link,
                        const Array<uint16_t>& linked_source) {
-        Corpus corpus{{},
+        return Corpus{Vocabulary(words),
                       {to_vector(source), to_vector(source_starts)},
                       {to_vector(target), to_vector(target_starts)},
                       to_vector(first_link),
                       to_vector(linked_source)};
-        for (const std::string& word : words) corpus.words.add(word);
-        return corpus;
       }))
       .def_readonly("words", &Corpus::words);
 
@@ -26,32 +42,48 @@ void bind_extraction(py::module_& module) {
            "min_hole_target"_a, "min_words"_a, "max_nonterminals"_a, "max_scope"_a,
            "adjacent_source_gaps"_a, "allow_unaligned"_a);
 
-  Shared<Occurrences>(module, "Occurrences")
-      .def(py::init([](std::shared_ptr<Corpus> corpus, const Limits& limits) {
-        return without_gil(
-            [&] { return std::make_shared<Occurrences>(corpus, limits, python_interrupt()); });
-      }))
-      .def_property_readonly("block_count", &Occurrences::block_count)
-      .def_property_readonly("pair_count",
-                             [](const Occurrences& self) { return self.pairs().size(); })
-      .def("pair", [](const Occurrences& self, size_t index) {
-        const PhrasePair& pair = self.pairs().at(index);
-        return std::tuple(pair.sentence, pair.source_begin, pair.source_end, pair.target_begin,
-                          pair.target_end);
+  module.def("phrase_pairs", [](const Corpus& corpus, const Limits& limits) {
+    return array_from([&] { return phrase_pairs(corpus, limits); }, 5);
+  });
+
+  py::class_<CorpusScanner>(module, "CorpusScanner")
+      .def(py::init<std::shared_ptr<Corpus>, const Limits&, std::shared_ptr<InputMatcher>>(), WithoutGil())
+      .def("sample",
+           [](const CorpusScanner& self, const std::vector<uint32_t>& sentences) {
+             const CorpusScanner::Sample sample = without_gil([&] { return self.sample(sentences); });
+             return py::make_tuple(sample.occurrences, sample.wanted, to_array(sample.prefixes));
+           })
+      .def("collect", &CorpusScanner::collect, WithoutGil())
+      .def("count_targets", &CorpusScanner::count_targets, WithoutGil())
+      .def_static("admit", [](Bytes hashes, py::array_t<uint8_t>& filter) {
+        CorpusScanner::admit(hashes, filter.mutable_data(), filter.size());
       });
 
-  py::class_<Extractor>(module, "Extractor")
-      .def(py::init([](std::shared_ptr<Occurrences> all, const Array<double>& source_factors,
-                       const Array<double>& target_factors) {
-        return std::make_unique<Extractor>(
-            all, LexicalFactors{to_vector(source_factors), to_vector(target_factors)});
+  py::class_<Totals>(module, "Totals")
+      .def(py::init())
+      .def("add", &Totals::add, WithoutGil())
+      .def("look_up", &Totals::look_up, WithoutGil())
+      .def("bins", [](const Totals& self) { return as_list(self.bins()); }, WithoutGil());
+
+  py::class_<Cutoffs>(module, "Cutoffs")
+      .def(py::init<double, double, double, double>(), py::kw_only(), "min_count"_a,
+           "min_count_hierarchical"_a, "min_inverse_score"_a, "min_direct_score"_a);
+
+  py::class_<ShardScorer>(module, "ShardScorer")
+      .def(py::init([](std::shared_ptr<Corpus> corpus, const Array<double>& source_factors,
+                       const Array<double>& target_factors, const Cutoffs& cutoffs) {
+        return std::make_unique<ShardScorer>(
+            corpus, LexicalFactors{to_vector(source_factors), to_vector(target_factors)}, cutoffs);
       }))
-      .def("collect", &Extractor::collect, WithoutGil())
-      .def_property_readonly("shard_count", &Extractor::shard_count)
-      .def("counts_of_counts", &Extractor::counts_of_counts, WithoutGil())
-      .def("set_discounts", &Extractor::set_discounts)
-      .def("text", &Extractor::text, WithoutGil())
-      .def("pack", &Extractor::pack, WithoutGil());
+      .def(
+          "tally",
+          [](const ShardScorer& self, Bytes occurrences, size_t parts) {
+            ShardScorer::Tally tally = self.tally(occurrences, parts);
+            return std::tuple(std::move(tally.rules), std::move(tally.targets), as_list(tally.bins), tally.rule_count);
+          },
+          WithoutGil())
+      .def("text", &ShardScorer::text, WithoutGil())
+      .def("pack", &ShardScorer::pack, WithoutGil());
 
   module.def("print_decimal", [](double value) {
     char text[kMaxDecimalSize];

@@ -22,5 +22,6 @@ PYBIND11_MODULE(_engine, module) {
   bind_extraction(module);
   bind_vectors(module);
   bind_decoration(module);
+  bind_pruning(module);
   bind_decoding(module);
 }

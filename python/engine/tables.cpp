@@ -1,4 +1,5 @@
 #include "bindings.h"
+#include "grammar/input_matcher.h"
 #include "grammar/packed_table.h"
 #include "grammar/table_filter.h"
 #include "grammar/text_table.h"
@@ -16,32 +17,54 @@ void bind_tables(py::module_& module) {
       .def_buffer([](const Buffer& self) {
         return py::buffer_info(reinterpret_cast<const uint8_t*>(self.bytes().data), self.size());
       })
-      .def("write", [](Buffer& self, const py::buffer& more) {
-        const py::buffer_info bytes = more.request();
-        self.append({static_cast<const char*>(bytes.ptr), static_cast<size_t>(bytes.size)});
-      });
+      .def("write", [](Buffer& self, Bytes more) { self.append(view(more)); })
+      .def(py::pickle([](const Buffer& self) { return py::make_tuple(py::bytes(view(self.bytes()))); },
+                      [](const py::tuple& state) { return buffer_of(state[0].cast<Bytes>()); }));
 
-  py::class_<Vocabulary>(module, "Vocabulary").def(py::init());
+  Shared<InputMatcher>(module, "InputMatcher")
+      .def(py::init<const std::vector<std::vector<std::string>>&, size_t>());
+
+  py::class_<Vocabulary>(module, "Vocabulary")
+      .def(py::init())
+      .def(py::init([](const std::vector<std::string>& words) { return Vocabulary(words); }));
 
   py::class_<PackPiece>(module, "PackPiece")
       .def_property_readonly("data", [](const PackPiece& self) { return &self.bytes; })
       .def_readonly("rules", &PackPiece::rules)
-      .def_readonly("scores", &PackPiece::scores);
+      .def_readonly("scores", &PackPiece::scores)
+      .def(py::pickle(
+          [](const PackPiece& self) {
+            const py::bytes entries(reinterpret_cast<const char*>(self.entries.data()),
+                                    self.entries.size() * sizeof(PackPiece::Entry));
+            return py::make_tuple(py::bytes(view(self.bytes.bytes())), entries, self.rules, self.scores);
+          },
+          [](const py::tuple& state) {
+            PackPiece piece{buffer_of(state[0].cast<Bytes>()), {}, state[2].cast<uint64_t>(), state[3].cast<size_t>()};
+            const Bytes entries = state[1].cast<Bytes>();
+            for (const char* at = entries.data; at != entries.end();) {
+              piece.entries.push_back(take<PackPiece::Entry>(at));
+            }
+            return piece;
+          }));
+
+  py::class_<PackWriter::Slots>(module, "Slots")
+      .def("__len__", [](const PackWriter::Slots& self) { return self.entries.size(); });
 
   py::class_<PackWriter>(module, "PackWriter")
       .def(py::init())
+      .def_readonly_static("PARTS", &PackWriter::kParts)
       .def_static("header", [] { return py::bytes(PackWriter::header()); })
       .def("place", &PackWriter::place, WithoutGil())
-      .def(
-          "finish",
-          [](PackWriter& self, const Vocabulary& words, const std::string& model_id) {
-            return self.finish(words, model_id, python_interrupt());
-          },
-          WithoutGil());
+      .def_property_readonly("held_bytes", &PackWriter::held_bytes)
+      .def("take_entries", &PackWriter::take_entries)
+      .def("slots", &PackWriter::slots, WithoutGil())
+      .def("start_index", &PackWriter::start_index)
+      .def("index", &PackWriter::index, WithoutGil())
+      .def("finish", &PackWriter::finish, WithoutGil());
 
   py::class_<ParsedChunk>(module, "ParsedChunk")
-      .def(py::init([](std::string_view text, uint64_t first_line, int scores) {
-        return without_gil([&] { return std::make_unique<ParsedChunk>(text, first_line, scores); });
+      .def(py::init([](std::string_view text, uint64_t first_line, int scores, bool is_phrase_based) {
+        return without_gil([&] { return std::make_unique<ParsedChunk>(text, first_line, scores, is_phrase_based); });
       }))
       .def_readonly("model_id", &ParsedChunk::model_id)
       .def_readonly("local_piece", &ParsedChunk::local_piece)
@@ -58,15 +81,8 @@ void bind_tables(py::module_& module) {
       .def_property_readonly("rule_count", &PackedTable::rule_count)
       .def_property_readonly("model_id", &PackedTable::model_id)
       .def("require_score_count", &PackedTable::require_score_count)
-      .def_property_readonly("groups_begin", &PackedTable::groups_begin)
-      .def_property_readonly("groups_end", &PackedTable::groups_end)
-      .def(
-          "first_group_from",
-          [](const PackedTable& self, uint64_t group, uint64_t offset) {
-            while (group < std::min(offset, self.groups_end())) group = self.group_after(group);
-            return group;
-          },
-          WithoutGil());
+      .def_property_readonly("score_count", &PackedTable::score_count)
+      .def_property_readonly("marks", &PackedTable::marks);
 
   py::class_<TableFilter>(module, "TableFilter")
       .def(py::init<std::shared_ptr<PackedTable>, size_t>())

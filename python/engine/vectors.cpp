@@ -4,6 +4,7 @@
 #include "common/buffer.h"
 #include "features/semantic.h"
 #include "semantic/greedy_forest.h"
+#include "semantic/pair_similarity.h"
 #include "semantic/semantic_scorer.h"
 
 namespace moses_ff {
@@ -28,6 +29,25 @@ Array<float> encode_phrases(const VectorModel& model,
     }
   });
   return vectors;
+}
+
+// Guesses the vectors of translations: by a bilingual model's own layer, or else by projection.
+Array<float> cross(const VectorModel& model, const Array<float>& vectors, bool from_target) {
+  Array<float> guesses({size_t(vectors.shape(0)), model.dimension()});
+  const auto guess_with = [&](auto apply) {
+    float padded[kMaxDimension];
+    for (py::ssize_t i = 0; i < vectors.shape(0); ++i) {
+      apply(vectors.data(i), padded);
+      std::copy_n(padded, model.dimension(), guesses.mutable_data(i));
+    }
+    return guesses;
+  };
+  if (from_target || model.file().has_section("source/crossing")) {
+    const Layer layer = crossing(model, side_of(from_target));
+    return guess_with([&](const float* in, float* out) { layer.squash(in, out); });
+  }
+  const Projection projection(model.file(), false);
+  return guess_with([&](const float* in, float* out) { projection.apply(in, out); });
 }
 
 Array<float> embed_words(std::string_view tokens, std::string_view merges,
@@ -90,6 +110,7 @@ void bind_vectors(py::module_& module) {
   py::class_<VectorModel>(module, "VectorModel")
       .def(py::init<const ModelFile&>())
       .def("encode", &encode_phrases)
+      .def("cross", &cross)
       .def("dequantize", &dequantize_rule);
 
   py::class_<SemanticOptions>(module, "SemanticOptions")

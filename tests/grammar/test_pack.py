@@ -99,8 +99,8 @@ def test_any_edit_of_a_line_is_read_or_refused(start, length, inserted):
     line = RULE + " {{SemanticVectors 0a1b2c3d AAAA 2}}"
     edited = (line[:start] + inserted + line[start + length :]).encode()
     try:
-        parsed = _engine.ParsedChunk(edited, 1, 2)
-        stripped, _ = _engine.decorate_text(None, edited, 1)
+        parsed = _engine.ParsedChunk(edited, 1, 2, False)
+        stripped, _ = _engine.Decorator(None, None, None).text(edited, 1)
     except InputError as error:
         assert str(error).startswith("line 1: ")
     else:
@@ -116,7 +116,7 @@ def test_damage_is_refused_and_never_misread(sample, tmp_path):
     table = open_pack(tmp_path / "whole.pack")
     trailer = whole.rindex(b"layout") - 8
     damaged = [whole[:size] for size in (0, 7, 30, len(whole) // 2, len(whole) - 1)]
-    for at in (*range(0, table.groups_end, 7), *range(trailer, len(whole), 3)):
+    for at in (*range(0, table.marks[-1], 7), *range(trailer, len(whole), 3)):
         damaged.append(whole[:at] + bytes([whole[at] ^ 0x10]) + whole[at + 1 :])
     for contents in damaged:
         (tmp_path / "bad.pack").unlink(missing_ok=True)
@@ -127,7 +127,7 @@ def test_damage_is_refused_and_never_misread(sample, tmp_path):
 
 def test_a_damaged_index_stops_decoding(sample, tmp_path):
     contents = bytearray(sample.packed.read_bytes())
-    index = slice(open_pack(sample.packed).groups_end + 64, contents.rindex(b"layout") - 64)
+    index = slice(open_pack(sample.packed).marks[-1] + 64, contents.rindex(b"layout") - 64)
     contents[index] = bytes(index.stop - index.start)
     (tmp_path / "bad.pack").write_bytes(contents)
     with pytest.raises(InputError, match="is damaged"):

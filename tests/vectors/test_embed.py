@@ -22,20 +22,20 @@ def random_batch(dimension, lengths):
 
 def test_gradients_equal_finite_differences():
     layers, words, forest = random_batch(4, [7, 1, 2, 5])
-    _, gradients = autoencoder.error_and_gradients(layers, words, forest)
+    gradients, _ = autoencoder.Trees(layers, words, forest).gradients()
     for layer, gradient in zip(layers, gradients, strict=True):
         for at in product(*map(range, layer.shape)):
             errors = []
             for nudge in (1e-6, -2e-6, 1e-6):
                 layer[at] += nudge
-                errors.append(autoencoder.error_and_gradients(layers, words, forest)[0])
+                errors.append(autoencoder.Trees(layers, words, forest).error)
             assert gradient[at] == pytest.approx((errors[0] - errors[1]) / 2e-6, abs=1e-6)
 
 
 @pytest.mark.parametrize("dimension", [2, 30, 32, 50])
 def test_training_computes_what_the_core_does(dimension):
     layers, words, forest = random_batch(dimension, [12, 3, 30])
-    error, _ = autoencoder.error_and_gradients(layers, words, forest)
+    error = autoencoder.Trees(layers, words, forest).error
     assert error == pytest.approx(forest.error, rel=1e-5)
 
 

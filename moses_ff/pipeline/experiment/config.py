@@ -11,8 +11,9 @@ from moses_ff.decoding.feature_specs import COUNT_TYPE, VECTOR_TYPES
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, read_text, require_files
 from moses_ff.lm import DEFAULT_ORDER, MAX_ORDER, MIN_ORDER
+from moses_ff.pruning.options import PruneOptions
 from moses_ff.tuning.settings import TuneSettings
-from moses_ff.vectors.settings import METHODS, TRAINED_SCORES
+from moses_ff.vectors.settings import ENCODERS, METHODS, EmbedSettings, TRAINED_SCORES
 
 BASELINE = "Baseline"
 
@@ -37,6 +38,7 @@ class Data:
     lm: Path | None = None
     parses: Path | None = None  # of all three source texts
     parser: str = ""  # a spaCy pipeline that makes them
+    target_parses: Path | None = None  # of the training text, for pruning
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Settings:
     pop_limit: int = 200  # for the test set
     optimizer: str = TuneSettings.optimizer
     lm_order: int = DEFAULT_ORDER
+    cutoffs: bool = True  # those that `train` chooses for a large corpus
 
     def __post_init__(self) -> None:
         TuneSettings(self.optimizer, self.runs, self.seed, self.pop_limit)
@@ -61,6 +64,14 @@ class Variant:
     method: str = ""  # of decorating
     shuffle: bool = False
     without: tuple[str, ...] = ()  # scores of the trained method that stay at weight 0
+    encoder: str = ENCODERS[0]  # of the methods mean and median
+    similarity: int = 0  # the dimension of a bilingual model whose two scores the rules get
+    prune: str = ""  # a method
+    keep: tuple[float, ...] = ()  # each share makes a system; 0 stands for the method's own
+    by: str = PruneOptions.by
+    groups: tuple[str, ...] = ()  # of the classifier's features
+    negatives: str = PruneOptions.negatives
+    ratio: float = PruneOptions.ratio
     published: str = ""  # a figure to print beside ours
 
     def __post_init__(self) -> None:
@@ -75,6 +86,8 @@ class Variant:
                 bool(self.method) != bool(types & {*VECTOR_TYPES}),
                 "a method and a feature that reads its vectors go together",
             ),
+            (self.keep and not self.prune, "keep needs a method to prune by"),
+            (self.encoder != ENCODERS[0] and self.method not in ("mean", "median"), "an encoder is for the methods mean and median"),
             (self.shuffle and not self.method, "shuffle needs a method"),
             (
                 self.without and (self.method != "trained" or {*self.without} - {*TRAINED_SCORES}),
@@ -83,6 +96,13 @@ class Variant:
         ):
             if wrong:
                 raise InputError(cause)
+        EmbedSettings(self.encoder, self.similarity)
+        for share in self.keep or [0] * bool(self.prune):
+            replace(self.pruning, keep=share or None)
+
+    @property
+    def pruning(self) -> PruneOptions:
+        return PruneOptions(self.prune, by=self.by, features=self.groups, negatives=self.negatives, ratio=self.ratio)
 
 
 @dataclass(frozen=True)
@@ -151,12 +171,13 @@ def _filled(kind: type[Table], table: Any, place: str, folder: Path = _NO_PATH) 
 
 
 def _value(key: str, value: object, wanted: object, folder: Path) -> object:
-    for item in (Path, str):
+    for item in (Path, str, float):
         if wanted == tuple[item, ...]:  # type: ignore[valid-type]
             items: Sequence[object] = value if isinstance(value, list) else [value]
             return tuple(_value(key, each, item, folder) for each in items)
     is_path = wanted in (Path, Path | None)
+    value = float(value) if wanted is float and type(value) is int else value
     if type(value) is not (str if is_path else wanted):
-        names: dict[object, str] = {int: "a whole number", bool: "true or false"}
+        names: dict[object, str] = {int: "a whole number", float: "a number", bool: "true or false"}
         raise InputError(f"{key} must be {names.get(wanted, 'text in quotes')}")
     return folder / Path(str(value)).expanduser() if is_path else value

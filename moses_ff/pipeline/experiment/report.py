@@ -1,16 +1,20 @@
-"""An experiment's results, as Markdown, JSON and a plot."""
+"""An experiment's results, as Markdown, JSON and plots."""
 
 import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from moses_ff.files import atomic_path, write_lines
 from moses_ff.pipeline.experiment.config import BASELINE, Experiment
 from moses_ff.tuning.compare import CompareSettings, compare_runs
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_|<>\[\]&~$]")
 
@@ -19,10 +23,12 @@ _MARKDOWN_SYNTAX = re.compile(r"[\\`*_|<>\[\]&~$]")
 class Outcome:
     """Of one system, for each tuning run."""
 
+    system: str  # its name in the configuration
     weights: Sequence[Mapping[str, Sequence[float]]]
     dev_bleu: Sequence[float]
     translations: Sequence[Sequence[str]]
     milliseconds: float
+    kept: float = 1
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,7 @@ class Row:
     p_value: float | None  # of that gain, by paired bootstrap
     dev_bleu: float
     milliseconds: float  # of CPU time a test sentence
+    kept: float  # the share of all rules that pruning left
     published: str
     runs: Sequence[float]
     weights: Sequence[Mapping[str, Sequence[float]]]
@@ -45,23 +52,29 @@ class Results:
     signature: str  # sacreBLEU's
 
     def as_markdown(self) -> str:
-        rows = [
-            ["System", "Dev", "Test", "Spread", "Gain", "p", "CPU ms", "Published"],
-            ["---"] * 8,
-        ]
-        for name, row in self.systems.items():
-            test = ["", ""] if row.p_value is None else [f"{row.gain:+.2f}", f"{row.p_value:.3f}"]
-            scores = [f"{value:.2f}" for value in (row.dev_bleu, row.bleu, row.spread)]
-            rows.append(
-                [_text(name), *scores, *test, f"{row.milliseconds:.1f}", _text(row.published)]
-            )
-        columns = None if any(row.published for row in self.systems.values()) else -1
+        by_row = [_cells(name, row) for name, row in self.systems.items()]
+        columns = [name for name in by_row[0] if any(cells[name] for cells in by_row)]
+        rows = [columns, ["---"] * len(columns), *([c[name] for name in columns] for c in by_row)]
         note = (
             f"BLEU is the mean of {len(self.systems[BASELINE].runs)} tuning runs, and the spread"
             " their standard deviation. p is from a paired bootstrap against the baseline. CPU time"
             f" is for a test sentence at pop limit {self.pop_limit}. `{self.signature}`"
         )
-        return "\n".join([*(f"| {' | '.join(row[:columns])} |" for row in rows), "", note])
+        return "\n".join([*(f"| {' | '.join(row)} |" for row in rows), "", note])
+
+
+def _cells(name: str, row: Row) -> dict[str, str]:
+    return {
+        "System": _text(name),
+        "Rules": "" if row.kept == 1 else f"{row.kept:.2%}",
+        "Dev": f"{row.dev_bleu:.2f}",
+        "Test": f"{row.bleu:.2f}",
+        "Spread": f"{row.spread:.2f}",
+        "Gain": "" if row.p_value is None else f"{row.gain:+.2f}",
+        "p": "" if row.p_value is None else f"{row.p_value:.3f}",
+        "CPU ms": f"{row.milliseconds:.1f}",
+        "Published": _text(row.published),
+    }
 
 
 def summarize(
@@ -81,7 +94,8 @@ def summarize(
             score.p_value,
             float(np.mean(outcomes[name].dev_bleu)),
             outcomes[name].milliseconds,
-            planned.systems[name].published,
+            outcomes[name].kept,
+            planned.systems[outcomes[name].system].published,
             score.runs,
             outcomes[name].weights,
         )
@@ -99,14 +113,22 @@ def write_report(results: Results, outcomes: Mapping[str, Outcome], folder: Path
     write_lines(
         folder / "translations.json", [json.dumps(translations, indent=1, ensure_ascii=False)]
     )
-    _plot(results, folder / "results.png")
+    _plot_systems(results, folder / "results.png")
+    curves: dict[str, list[Row]] = {}
+    for name, outcome in outcomes.items():
+        if outcome.kept < 1:
+            curves.setdefault(outcome.system, []).append(results.systems[name])
+    if curves:
+        _plot_sizes(curves, results.systems[BASELINE], folder / "pruning.png")
+    else:
+        (folder / "pruning.png").unlink(missing_ok=True)
 
 
 def _text(text: str) -> str:
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", " ".join(text.split()))
 
 
-def _plot(results: Results, path: Path) -> None:
+def _plot_systems(results: Results, path: Path) -> None:
     from matplotlib.figure import Figure
 
     rows = list(results.systems.values())
@@ -121,5 +143,26 @@ def _plot(results: Results, path: Path) -> None:
     axes.invert_yaxis()
     axes.set_xlabel("Test BLEU")
     figure.legend(loc="outside upper right", ncols=2, frameon=False)
+    _save(figure, path)
+
+
+def _plot_sizes(curves: Mapping[str, Sequence[Row]], baseline: Row, path: Path) -> None:
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import LogLocator, NullFormatter
+
+    figure = Figure(figsize=(8, 4.5), layout="constrained")
+    axes = figure.subplots()
+    axes.axhline(baseline.bleu, color="0.6", linestyle="--", linewidth=1, label="All rules")
+    for name, rows in curves.items():
+        points = sorted((100 * row.kept, row.bleu, row.spread) for row in rows)
+        axes.errorbar(*zip(*points, strict=True), marker="o", markersize=4, label=f" {name}")
+    axes.set(xscale="log", xlabel="Rules kept", ylabel="Test BLEU")
+    axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}%", minor_formatter=NullFormatter())
+    for text in figure.legend(loc="outside right upper", frameon=False).get_texts():
+        text.set_parse_math(False)
+    _save(figure, path)
+
+
+def _save(figure: "Figure", path: Path) -> None:
     with atomic_path(path) as partial:
         figure.savefig(partial, format="png", dpi=150)

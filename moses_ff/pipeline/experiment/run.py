@@ -5,7 +5,7 @@ goes on from there with the same settings and seed: so all are tuned equally, an
 """
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -30,16 +30,20 @@ from moses_ff.pipeline.experiment.config import (
     read_experiment,
 )
 from moses_ff.pipeline.experiment.report import Outcome, Results, summarize, write_report
-from moses_ff.pipeline.experiment.resources import PARSES, Resources
+from moses_ff.pipeline.experiment.shared_files import PARSES, SharedFiles
 from moses_ff.pipeline.initial_ini import initial_ini
-from moses_ff.pipeline.shared_steps import cached_facts, over_cache
+from moses_ff.pipeline.shared_steps import Files, cached_facts, over_cache
 from moses_ff.pipeline.steps import StepCache, digest_of_lines
 from moses_ff.progress import log
+from moses_ff.pruning.prune import families_needed
+from moses_ff.pruning.similarity import SIMILARITY_SCORES
 from moses_ff.tuning.parallel_text import read_parallel
 from moses_ff.tuning.settings import TuneSettings
-from moses_ff.tuning.tune import REPEATED_INPUT_MEMORY_MB, tune
+from moses_ff.tuning.tune import for_repeated_input, tune
 from moses_ff.vectors.model import kind_for
 from moses_ff.vectors.settings import TRAINED_SCORES
+
+_TABLE = "TranslationModel0"
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ def experiment(config: StrPath, output: StrPath, *, threads: int | None = None) 
 
     with layout.claimed(folder, "experiment"):
         runner = _Runner(planned, StepCache(folder / layout.WORK), dev, test, threads)
-        outcomes = {name: runner.outcome(name, ini) for name, ini in inis.items()}
+        outcomes = dict(each for name, ini in inis.items() for each in runner.outcomes(name, ini))
         results = summarize(outcomes, planned, test.references)
         write_report(results, outcomes, folder)
     return results
@@ -96,12 +100,13 @@ def _require_data(data: Data, folder: Path) -> None:
 
 def _checked_inis(planned: Experiment, config: StrPath) -> dict[str, Ini]:
     """For each system that can be run."""
-    inis = {}
+    inis, data = {}, planned.data
     for name, variant in planned.systems.items():
-        if variant.method == "syntax" and not (planned.data.parses or planned.data.parser):
-            log.warning("Skipping %s: [data] names neither parses nor a parser", name)
-            continue
         try:
+            parses = variant.prune and "syntax" in families_needed(variant.pruning)
+            if (parses or variant.method == "syntax") and not (data.parses or data.parser):
+                log.warning("Skipping %s: [data] names neither parses nor a parser", name)
+                continue
             inis[name] = _ini_of(variant)
             for feature in check_config(inis[name]).features:
                 if feature.reads_vectors:
@@ -113,11 +118,19 @@ def _checked_inis(planned: Experiment, config: StrPath) -> dict[str, Ini]:
 
 def _ini_of(variant: Variant) -> Ini:
     ini = initial_ini(1)
+    if variant.similarity:
+        weights = _with_similarities(check_config(ini).weights)[_TABLE]
+        ini = ini.with_feature(_TABLE, {"num-features": str(len(weights))})
+        ini = ini.with_weights({_TABLE: weights})
     for number, line in enumerate(variant.features):
         files = f" path={layout.VECTORS}" if line.startswith(VECTOR_TYPES) else ""
         files += f" parses={PARSES}" if files and variant.method == "syntax" else ""
         ini = ini.with_line("feature", f"{line} name=Added{number}{files}")
     return with_new_features_at_zero(ini)
+
+
+def _with_similarities(weights: Mapping[str, Sequence[float]]) -> dict[str, Sequence[float]]:
+    return {**weights, _TABLE: [*weights[_TABLE], *[0] * SIMILARITY_SCORES]}
 
 
 class _Runner:
@@ -131,13 +144,23 @@ class _Runner:
     ) -> None:
         self._planned, self._steps, self._threads = planned, steps, threads
         self._dev, self._test = dev, test
-        self._resources = Resources(planned, steps, threads)
+        self._files = SharedFiles(planned, steps, threads)
         self._starts: list[dict[str, Any]] = []
 
-    def outcome(self, name: str, ini: Ini) -> Outcome:
+    def outcomes(self, name: str, ini: Ini) -> Iterator[tuple[str, Outcome]]:
+        """One, or one for each size that the system is pruned to."""
         log.info("System: %s", name)
+        variant = self._planned.systems[name]
+        if not variant.prune:
+            yield name, self._outcome(name, ini, self._files.files_of(variant))
+            return
+        tables = self._files.pruned(variant, initial_ini(1).with_weights(self._starts[0]))
+        for keep, (table, share) in zip(variant.keep or [0], tables, strict=True):
+            outcome = self._outcome(name, ini, self._files.files_of(variant, table))
+            yield f"{name}, {100 * keep:g}%" if keep else name, replace(outcome, kept=share)
+
+    def _outcome(self, name: str, ini: Ini, files: Files) -> Outcome:
         settings, variant = self._planned.settings, self._planned.systems[name]
-        files = self._resources.files_of(variant)
         fresh = partial(Decoder, over_cache(ini, files, self._steps), threads=self._threads)
         still = [TRAINED_SCORES.index(score) for score in variant.without]
         fixed = {each.name: still for each in ini.features() if still and each.type in VECTOR_TYPES}
@@ -148,14 +171,15 @@ class _Runner:
         ]
         if name == BASELINE:
             self._starts = [self._tuned(system, {}, run)["weights"] for run in runs]
+        starts = list(map(_with_similarities, self._starts)) if variant.similarity else self._starts
         tuned = [
             self._tuned(system, start, replace(run, refine=True))
-            for start, run in zip(self._starts, runs, strict=True)
+            for start, run in zip(starts, runs, strict=True)
         ]
         weights = [each["weights"] for each in tuned]
         tested = self._tested(replace(system, load=fresh), weights)
         dev_bleu = [each["bleu"] for each in tuned]
-        return Outcome(weights, dev_bleu, tested["translations"], tested["milliseconds"])
+        return Outcome(name, weights, dev_bleu, tested["translations"], tested["milliseconds"])
 
     def _tuned(
         self, system: _System, start: Mapping[str, Sequence[float]], settings: TuneSettings
@@ -183,9 +207,7 @@ class _Runner:
         test, pop_limit = self._test, self._planned.settings.pop_limit
 
         def find() -> dict[str, object]:
-            decoder = system.load().with_search(
-                pop_limit=pop_limit, rule_memory_mb=REPEATED_INPUT_MEMORY_MB
-            )
+            decoder = for_repeated_input(system.load(), pop_limit)
             translations, clock = [], [time.process_time()]
             for weights in runs:
                 lists = decoder.with_weights(weights).nbest_batch(

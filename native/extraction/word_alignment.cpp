@@ -1,6 +1,6 @@
 #include "word_alignment.h"
 
-#include "decimal.h"
+#include "../grammar/decimal.h"
 
 namespace moses_ff {
 namespace {
@@ -24,26 +24,24 @@ void transpose(std::vector<Link>& links) {
 }  // namespace
 
 void read_links(const Corpus& corpus, const Placement& placement, std::vector<Link>& links) {
-  const PhrasePair& parent = placement.parent();
   uint8_t index_in_rule[kMaxSymbols], index = 0;
-  placement.for_each_source(
-      [&](Symbol, size_t position) { index_in_rule[position - parent.source_begin] = index++; });
+  placement.for_each_source(corpus,
+      [&](Symbol, size_t position) { index_in_rule[position - placement.source_begin] = index++; });
   links.clear();
   index = 0;
-  placement.for_each_target([&](Symbol symbol, size_t position) {
+  placement.for_each_target(corpus, [&](Symbol symbol, size_t position) {
     if (!is_gap(symbol)) {
-      for (uint16_t source : corpus.links_of(parent.sentence, position)) {
-        links.push_back({index_in_rule[source - parent.source_begin], index});
+      for (uint16_t source : corpus.links_of(placement.sentence, position)) {
+        links.push_back({index_in_rule[source - placement.source_begin], index});
       }
     }
     ++index;
   });
 }
 
-void AlignmentVote::add(const Occurrence& occurrence, float count) {
-  const Placement placement(all_, occurrence);
-  const uint32_t sentence = placement.parent().sentence;
-  read_links(all_.corpus(), placement, links_);
+void AlignmentVote::add(const Placement& placement, float count) {
+  const uint32_t sentence = placement.sentence;
+  read_links(corpus_, placement, links_);
   for (size_t i = 0; i < used_; ++i) {
     Candidate& known = candidates_[i];
     if (std::equal(links_.begin(), links_.end(), known.links.begin(), known.links.end(),
@@ -56,7 +54,7 @@ void AlignmentVote::add(const Occurrence& occurrence, float count) {
   }
   if (used_ == candidates_.size()) candidates_.emplace_back();
   Candidate& fresh = candidates_[used_++];
-  fresh.example = occurrence;
+  fresh.example = placement;
   fresh.links.swap(links_);
   fresh.last_sentence = sentence;
   fresh.sentence_counts.assign(1, count);

@@ -1,7 +1,7 @@
 // An extracted rule with its statistics, and its two forms: a line of text or a packed rule.
 #pragma once
 
-#include "pack_writer.h"
+#include "../grammar/pack_writer.h"
 
 namespace moses_ff {
 

@@ -1,6 +1,6 @@
 #include "scored_rule.h"
 
-#include "decimal.h"
+#include "../grammar/decimal.h"
 
 namespace moses_ff {
 namespace {

@@ -1,7 +1,7 @@
 // Chooses among the word alignments that one rule was seen with, as Moses does.
 #pragma once
 
-#include "occurrences.h"
+#include "../grammar/placement.h"
 
 namespace moses_ff {
 
@@ -12,20 +12,20 @@ class AlignmentVote {
  public:
   // The occurrences that stand for the rule in each direction.
   struct Winners {
-    Occurrence direct, inverse;
+    Placement direct, inverse;
   };
 
-  explicit AlignmentVote(const Occurrences& all) : all_(all) {}
+  explicit AlignmentVote(const Corpus& corpus) : corpus_(corpus) {}
 
   // Occurrences come in corpus order, each with its fractional count.
-  void add(const Occurrence& occurrence, float count);
+  void add(const Placement& placement, float count);
 
   // Also starts the next vote.
   Winners decide();
 
  private:
   struct Candidate {
-    Occurrence example;
+    Placement example;
     std::vector<Link> links;
     uint32_t last_sentence;
     std::vector<float> sentence_counts;
@@ -34,7 +34,7 @@ class AlignmentVote {
 
   const Candidate& best() const;
 
-  const Occurrences& all_;
+  const Corpus& corpus_;
   std::vector<Candidate> candidates_;  // the first `used_`; the rest keep their memory
   size_t used_ = 0;
   std::vector<Link> links_;

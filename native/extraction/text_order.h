@@ -1,7 +1,7 @@
 // Sorts rules as their lines would sort, byte by byte, without writing the lines.
 #pragma once
 
-#include "occurrences.h"
+#include "../grammar/placement.h"
 
 namespace moses_ff {
 
@@ -9,7 +9,9 @@ namespace moses_ff {
 // the target side, and last the order of the gaps, which the text of the sides does not show.
 class TextOrder {
  public:
-  explicit TextOrder(const Vocabulary& words) : rank_(kFirstWord + words.size()) {
+  explicit TextOrder(const Corpus& corpus)
+      : corpus_(corpus), rank_(kFirstWord + corpus.words.size()) {
+    const Vocabulary& words = corpus.words;
     std::vector<std::pair<std::string, Symbol>> spellings{{"[X][X] ", 0}, {"[X] ", 1}};
     for (uint32_t id = 0; id < words.size(); ++id) {
       spellings.emplace_back(words[id] + ' ', word_symbol(id));
@@ -28,7 +30,7 @@ class TextOrder {
     const auto put = [&](uint64_t rank) {
       if ((shift -= bits_) >= 0) prefix |= rank << shift;
     };
-    placement.for_each_source([&](Symbol symbol, size_t) { put(rank_[symbol]); });
+    placement.for_each_source(corpus_, [&](Symbol symbol, size_t) { put(rank_[symbol]); });
     put(end_of_side_);
     return prefix;
   }
@@ -44,9 +46,9 @@ class TextOrder {
       if (shift < bits_) *key++ = word, word = 0, shift = 64;
       word |= rank << (shift -= bits_);
     };
-    placement.for_each_source([&](Symbol symbol, size_t) { put(rank_[symbol]); });
+    placement.for_each_source(corpus_, [&](Symbol symbol, size_t) { put(rank_[symbol]); });
     put(end_of_side_);
-    placement.for_each_target([&](Symbol symbol, size_t) {
+    placement.for_each_target(corpus_, [&](Symbol symbol, size_t) {
       put(rank_[symbol]);
       if (is_gap(symbol)) gap_order = gap_order * kMaxGaps + symbol;
     });
@@ -58,6 +60,7 @@ class TextOrder {
   }
 
  private:
+  const Corpus& corpus_;
   std::vector<uint32_t> rank_;
   uint32_t end_of_side_;
   int bits_ = 8;  // enough for the order of four gaps

@@ -1,0 +1,1 @@
+"""What a job may use: memory, scratch disk, and workers here or on a cluster."""

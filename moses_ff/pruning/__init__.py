@@ -1,0 +1,1 @@
+"""Ranking a table's entries, and dropping the worst."""

@@ -1,0 +1,204 @@
+"""Prunes a table: hierarchical or phrase-based, text or packed."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from moses_ff.corpus.text import read_sentences
+from moses_ff.decoding.decoder import Decoder
+from moses_ff.decoding.ini import Ini
+from moses_ff.errors import InputError
+from moses_ff.files import StrPath, name_of, open_output, require_files, require_output
+from moses_ff.grammar.packed import is_packed, open_pack
+from moses_ff.grammar.text_table import is_phrase_based
+from moses_ff.machine.scratch import scratch_folder
+from moses_ff.machine.workers import Workers
+from moses_ff.parallel import thread_count
+from moses_ff.progress import log
+from moses_ff.pruning import survivors
+from moses_ff.pruning.classifier import Classifier, train_classifier
+from moses_ff.pruning.columns import Evidence, Reader
+from moses_ff.pruning.evidence import gather, require_sources
+from moses_ff.pruning.examples import draw_examples
+from moses_ff.pruning.features import DEFAULT_GROUPS, GROUPS, require_parses
+from moses_ff.pruning.methods import Method, classifying, simple_method
+from moses_ff.pruning.options import PruneOptions
+from moses_ff.pruning.ranking import Ranking
+from moses_ff.pruning.usage import Usage, find_moses, hierarchical_usage, phrase_usage
+from moses_ff.vectors.table_rewriter import require_convertible
+
+_LEAST_FOUND = 0.5
+_COVERAGE = 0.95  # of the dev set's uses, by the entries that the default keeps
+
+
+@dataclass(frozen=True)
+class Pruned:
+    entries: int
+    kept: int
+
+    @property
+    def share(self) -> float:
+        return self.kept / self.entries
+
+    def __str__(self) -> str:
+        return f"{self.kept:,} of {self.entries:,} entries ({self.share:.2%})"
+
+
+@dataclass(frozen=True)
+class RankedTable:
+    table: StrPath
+    options: PruneOptions
+    evidence: Evidence
+    ranking: Ranking
+    least: int  # the rank that the method's threshold stands for
+    threads: int | None
+
+    def write(self, output: StrPath, keep: float | None) -> Pruned:
+        evidence, options = self.evidence, self.options
+        entries = open_pack(evidence.table).rule_count
+        least = self.least if keep is None else self.ranking.least_of_best(int(keep * entries + 1e-6))
+        masks = partial(self.ranking.masks, least)
+        pruned = Pruned(entries, sum(int(mask.sum()) for mask in masks()))
+        if not pruned.kept:
+            raise InputError("no entry would be left; lower --threshold, or raise --keep")
+        if keep and self.ranking.tallies["protected"] > keep * entries:
+            log.warning("The words' last translations alone are more than --keep allows")
+        with ExitStack() as stack:  # both tables get their names once both are whole
+            stream = stack.enter_context(open_output(output, thread_count(self.threads)))
+            if is_packed(output):
+                survivors.write_packed(evidence, masks(), stream, output, self.threads)
+            else:
+                survivors.write_text(self.table, masks(), stream)
+            if options.reordering and options.reordering_output:
+                stream = stack.enter_context(open_output(options.reordering_output))
+                mask = survivors.reordering_mask(evidence, masks())
+                survivors.write_text(options.reordering, [mask], stream)
+        log.info("Kept %s", pruned)
+        return pruned
+
+
+def prune_table(
+    table: StrPath, output: StrPath, options: PruneOptions, threads: int | None, ini: Ini | None = None
+) -> Pruned:
+    """`ini` stands in for that of the options."""
+    inputs = [table, *options.inputs]
+    require_files(*inputs)
+    ini = Ini.read(options.ini) if options.ini else ini
+    inputs += ini.model_files() if ini else []
+    outputs = list(filter(None, [output, options.reordering_output, options.classifier]))
+    for number, each in enumerate(outputs):
+        require_output(each, [*inputs, *outputs[:number]])
+    for twice in filter(None, [table, options.reordering]):
+        if not Path(twice).is_file():
+            raise InputError(f"{name_of(twice)} is read twice, so it cannot be a pipe")
+    require_convertible(table, output)
+    if is_packed(output) and is_phrase_based(table):
+        raise InputError(f"{output}: only hierarchical tables can be packed")
+    with ranked(table, options, ini, output, threads) as found:
+        return found.write(output, options.keep)
+
+
+@contextmanager
+def ranked(
+    table: StrPath,
+    options: PruneOptions,
+    ini: Ini | None,
+    near: StrPath,
+    threads: int | None,
+) -> Iterator[RankedTable]:
+    """Scratch files go `near` an output."""
+    classifier = None
+    if options.classifier and Path(options.classifier).exists():
+        classifier = Classifier.read(options.classifier)
+        if options.features and [*options.features] != [*classifier.groups]:
+            raise InputError(f"{options.classifier} has other features; name a new file")
+        options = replace(options, features=classifier.groups)
+    groups, families = _groups(options), families_needed(options)
+    if options.method == "classifier":
+        require_parses(groups, options)
+        if not (classifier or (options.dev and ini)):
+            raise InputError(
+                "the classifier learns from a tuned system: give --ini and --dev, a saved"
+                " --classifier, or another --method"
+            )
+    require_sources(families, options)
+
+    with scratch_folder(near) as folder, threadpool_limits(1):
+        learns = options.method == "classifier" and not classifier
+        usage = _usage(table, options, ini, folder, threads) if learns else None
+        evidence = gather(table, families, options, folder, threads)
+        workers = Workers(partial(Reader, evidence), threads)
+        if usage:
+            classifier = _learn(workers, evidence, usage, groups, options, threads)
+        method = classifying(classifier.decide, families) if classifier else simple_method(options)
+        entries = open_pack(evidence.table).rule_count
+        ranking = Ranking(workers, evidence, method.rate, options.protect_words, entries)
+        del workers
+        _require_fitting(table, options, ranking, entries)
+        yield RankedTable(table, options, evidence, ranking, _least(method, options, evidence, ranking), threads)
+
+
+def families_needed(options: PruneOptions) -> tuple[str, ...]:
+    if options.method != "classifier":
+        return simple_method(options).families
+    for name in set(groups := _groups(options)) - GROUPS.keys():
+        raise InputError(f"no features are called {name!r}; we have {', '.join(GROUPS)}")
+    return tuple(GROUPS[name].family for name in groups)
+
+
+def _groups(options: PruneOptions) -> Sequence[str]:
+    return options.features or (*DEFAULT_GROUPS, *["reordering"] * bool(options.reordering))
+
+
+def _usage(
+    table: StrPath,
+    options: PruneOptions,
+    ini: Ini | None,
+    folder: Path,
+    threads: int | None,
+) -> Usage:
+    assert options.dev and ini
+    if not (sentences := list(read_sentences(options.dev))):
+        raise InputError(f"{name_of(options.dev)} is empty")
+    if is_phrase_based(table):
+        return phrase_usage(find_moses(options.moses), ini, sentences, folder, threads)
+    decoder = Decoder(ini, threads=threads)
+    return hierarchical_usage(decoder, sentences, name_of(options.dev), threads)
+
+
+def _learn(
+    workers: Workers[Reader],
+    evidence: Evidence,
+    usage: Usage,
+    groups: Sequence[str],
+    options: PruneOptions,
+    threads: int | None,
+) -> Classifier:
+    examples = draw_examples(workers, evidence, usage, groups, options)
+    coverage = _COVERAGE if options.negatives == "table" else None
+    classifier = train_classifier(examples, groups, coverage, options.seed, threads)
+    if options.classifier:
+        classifier.write(options.classifier)
+    return classifier
+
+
+def _least(method: Method, options: PruneOptions, evidence: Evidence, ranking: Ranking) -> int:
+    pairs = len(evidence.corpus.array("source_starts")) - 1 if evidence.corpus else 1
+    return ranking.least_rated(method.least(options.threshold, pairs))
+
+
+def _require_fitting(table: StrPath, options: PruneOptions, ranking: Ranking, entries: int) -> None:
+    for name in "joint_sentences", "occurrences":
+        if (found := ranking.tallies.get(name, entries)) < _LEAST_FOUND * entries:
+            raise InputError(
+                f"only {found / entries:.1%} of the entries of {table} occur in the corpus"
+                f" {options.source}. Give the corpus that made the table, the right way round, and"
+                " any extraction limits that it had"
+            )
+    counts = options.method == "entropy" or (options.method, options.by) == ("threshold", "count")
+    if counts and not ranking.tallies["counted"]:
+        raise InputError(f"{table} has no joint counts; try --method threshold --by probability")

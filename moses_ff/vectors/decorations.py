@@ -1,0 +1,112 @@
+"""Builds what gives rules their vectors, within the memory that is left."""
+
+import os
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from moses_ff import _engine
+from moses_ff.corpus.stash import StashedCorpus
+from moses_ff.errors import InputError
+from moses_ff.files import StrPath, name_of, read_text
+from moses_ff.grammar.limits import Limits
+from moses_ff.machine.memory import memory_left, require_memory
+from moses_ff.parallel import numbered_tasks, thread_count
+from moses_ff.progress import log
+from moses_ff.vectors.model import open_model
+from moses_ff.vectors.table_rewriter import Load, Rewriter, Table
+
+_OCCURRENCES_A_BLOCK = 150_000
+_BLOCK_BYTES = 200 * _OCCURRENCES_A_BLOCK
+_ENTRY_BYTES = 32
+_FILLERS_AN_OCCURRENCE = 0.2
+_SUM_BYTES = 100  # for each rule, beside 8 for each value of each gap
+_USUAL_GAPS = 1.7
+_USABLE_SHARE = 0.7
+_ALL = slice(None)
+
+
+@dataclass(frozen=True)
+class Decorations:
+    table: Table
+    corpus: StashedCorpus
+    model: StrPath
+    parses: StrPath | None
+    method: str
+    shuffle_seed: int | None
+
+    def trained(self, *, stores: bool) -> Rewriter:
+        """Unless it `stores` them, the table will compute its vectors at lookup."""
+        return self._rewriter([(None, partial(self._trained, stores))])
+
+    def from_fillers(self, limits: Limits) -> Rewriter:
+        """An index of the whole corpus is quickest. Sums for the table's rules take less memory."""
+        values = self._encoder().values
+        occurrences = self.corpus.occurrences(self.corpus.load(), limits.to_engine())
+        index_bytes = occurrences * (_ENTRY_BYTES + 2 * values * _FILLERS_AN_OCCURRENCE)
+        room = _USABLE_SHARE * memory_left() - thread_count(self.table.threads) * _BLOCK_BYTES
+        if self.method == "median":
+            require_memory(index_bytes, "--method median", "use --method mean")
+        if index_bytes <= room or self.method == "median":
+            return self._rewriter([(None, partial(self._fillers, limits, occurrences, None))])
+
+        if not Path(self.table.path).is_file():
+            raise InputError("with so little memory the table is read twice, so it cannot be a pipe")
+        rule_bytes = _SUM_BYTES + 8 * values * _USUAL_GAPS
+        surveys = self.table.survey(_engine.RuleKeys(self.corpus.load()), _ALL)
+        sizes = [survey.gapped_rules * rule_bytes for survey in surveys]
+        if self.shuffle_seed is not None:
+            require_memory(sum(sizes), "shuffling this table", "filter it first")
+        stretches = _stretches(sizes, room if self.shuffle_seed is None else sum(sizes))
+        if len(stretches) > 1:
+            log.info("To stay within the memory, the corpus is read %d times", len(stretches))
+        load = partial(partial, self._fillers, limits, occurrences)
+        return self._rewriter([(each.stop - each.start, load(each)) for each in stretches])
+
+    def _rewriter(self, stretches: list[tuple[int | None, Load]]) -> Rewriter:
+        if self.shuffle_seed is not None:
+            stretches = [(None, partial(self._shuffled, stretches[0][1], self.shuffle_seed))]
+        return Rewriter(self.table, open_model(self.model).id, stretches)
+
+    def _trained(self, stores: bool) -> _engine.Decoration:
+        return _engine.TrainedDecoration(open_model(self.model), self.corpus.load(), stores)
+
+    def _encoder(self) -> _engine.FillerEncoder:
+        model = open_model(self.model)
+        if self.parses is None:
+            return _engine.phrase_fillers(model)
+        name = os.fsencode(name_of(self.parses))
+        return _engine.head_tag_fillers(model, name, read_text(self.parses))
+
+    def _fillers(self, limits: Limits, occurrences: float, chunks: slice | None) -> _engine.Fillers:
+        corpus, threads = self.corpus.load(), self.table.threads
+        blocks = self.corpus.blocks(occurrences / _OCCURRENCES_A_BLOCK)
+        source = _engine.FillerSource(corpus, limits.to_engine(), blocks, self._encoder())
+        if chunks is None:
+            fillers = _engine.filler_index(source, self.method == "median")
+        else:
+            self.table.survey(keys := _engine.RuleKeys(corpus), chunks)
+            fillers = _engine.filler_sums(source, *keys.arrays())
+        list(numbered_tasks("Encoding phrases", fillers.collect, len(blocks), threads))
+        list(numbered_tasks("Indexing rules", fillers.sort, fillers.PARTS, threads))
+        return fillers
+
+    def _shuffled(self, load: Load, seed: int) -> _engine.Decoration:
+        original = load()
+        assert original is not None
+        shuffled = _engine.ShuffledDecoration(original, seed)
+        self.table.survey(shuffled, _ALL)
+        shuffled.deal()
+        return shuffled
+
+
+def _stretches(sizes: list[float], room: float) -> list[slice]:
+    """Runs of chunks that each fit the room."""
+    require_memory(max(sizes, default=0) / _USABLE_SHARE, "decorating one piece of the table")
+    stretches, begin, used = [], 0, 0.0
+    for end, size in enumerate(sizes):
+        if used and used + size > room * (1 + 1e-9):
+            stretches.append(slice(begin, end))
+            begin, used = end, 0
+        used += size
+    return [*stretches, slice(begin, len(sizes))]

@@ -28,6 +28,10 @@ def command(table: Path, vectors: Path, output: Path, threads: int | None) -> No
     except InputError as error:
         log.warning("%s", error)
         return
-    print("# In the table's line under [feature], set:", f"num-features={scores} path={path}", sep="\n")
+    print(
+        "# In the table's line under [feature], set:",
+        f"num-features={scores} path={path}",
+        sep="\n",
+    )
     print("# To the end of its line under [weight], add:", "0 0", sep="\n")
     log.info("Change moses.ini so, then tune: at weight 0 the similarities do nothing")

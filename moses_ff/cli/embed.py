@@ -14,7 +14,9 @@ from moses_ff.vectors.settings import ENCODERS, EmbedSettings
 @options.source
 @options.target
 @click.option(
-    "--alignment", type=options.FILE, help="Their links, for brae and for the projections of side=target."
+    "--alignment",
+    type=options.FILE,
+    help="Their links, for brae and for the projections of side=target.",
 )
 @options.output("The vector model to write.")
 @click.option(

@@ -37,7 +37,9 @@ def _files(command: options.Command) -> options.Command:
 @click.command("prune")
 @click.argument("table", type=options.FILE, metavar="TABLE|SYSTEM")
 @options.output("The smaller table, or the folder of the smaller system.")
-@click.option("--method", type=click.Choice(METHODS), default=METHODS[0], help="What rates entries.")
+@click.option(
+    "--method", type=click.Choice(METHODS), default=METHODS[0], help="What rates entries."
+)
 @click.option("--keep", type=float, help="The share of entries to keep, such as 0.05.")
 @click.option("--threshold", type=float, help="Instead, the cut-off in the method's own terms.")
 @click.option("--by", type=click.Choice(MEASURES), default=MEASURES[0], help="For threshold.")

@@ -122,7 +122,9 @@ def read_aligned_corpus(
     filled = lengths.min(axis=1) > 0
     sentence_of_link = np.repeat(np.arange(len(link_counts)), link_counts)
     of_filled = filled[sentence_of_link]
-    _require_links_inside(alignment or source, links[of_filled], sentence_of_link[of_filled], lengths)
+    _require_links_inside(
+        alignment or source, links[of_filled], sentence_of_link[of_filled], lengths
+    )
     usable = _usable_pairs(filled, lengths.max(axis=1) <= MAX_SENTENCE_LENGTH, link_counts > 0)
     if not usable.any():
         raise InputError(f"{name_of(source)} and {name_of(target)} have no aligned sentence pair")

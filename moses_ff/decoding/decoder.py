@@ -99,7 +99,9 @@ class Decoder:
     ) -> list[Translation]:
         return [best[0] for best in self.nbest_batch(sentences, 1, threads=threads)]
 
-    def nbest(self, sentence: str, size: int, *, distinct: bool = True, derivations: bool = True) -> NBest:
+    def nbest(
+        self, sentence: str, size: int, *, distinct: bool = True, derivations: bool = True
+    ) -> NBest:
         """The `size` best translations or, if not `distinct`, derivations.
 
         Without `derivations` it is quicker, and they and the alignments cannot be asked for.
@@ -141,7 +143,15 @@ class Decoder:
         """For pruning: the keys of the rules in the best translation, and of all in the lattice."""
         found = [
             self._engine.decode(
-                piece.words, piece.supplied, 1, True, False, False, self._phrases(piece, None), True, None
+                piece.words,
+                piece.supplied,
+                1,
+                True,
+                False,
+                False,
+                self._phrases(piece, None),
+                True,
+                None,
             )
             for piece in self._pieces(sentence)
         ]
@@ -201,7 +211,15 @@ class Decoder:
     def _first_pass(self, piece: _Piece, cancellation: _engine.Cancellation | None) -> str:
         """The phrases of the best translations, each after a tab."""
         return self._first_engine.decode(
-            piece.words, piece.supplied, _FIRST_PASS_NBEST, True, False, True, "", False, cancellation
+            piece.words,
+            piece.supplied,
+            _FIRST_PASS_NBEST,
+            True,
+            False,
+            True,
+            "",
+            False,
+            cancellation,
         ).phrases
 
     def _phrases(self, piece: _Piece, cancellation: _engine.Cancellation | None) -> str:

@@ -61,7 +61,9 @@ def extract(
         extraction = Extraction(job, threads)
         _require_room(job, extraction.wanted, output)
         if not extraction.count(good_turing):
-            raise InputError("no rule is left; loosen the limits and cut-offs, or check --for-input")
+            raise InputError(
+                "no rule is left; loosen the limits and cut-offs, or check --for-input"
+            )
         with open_output(output, thread_count(threads)) as stream:
             if is_packed(output):
                 write_pack(stream.write, extraction.pieces(as_pack), lambda: (words, ""), output)

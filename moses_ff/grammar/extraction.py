@@ -61,8 +61,8 @@ class _Tasks:
         corpus = job.corpus.load()
         matcher = job.inputs.matcher() if job.inputs else None
         self.scanner = _engine.CorpusScanner(corpus, job.limits.to_engine(), matcher)
-        factors = map(job.corpus.array, ("source_factors", "target_factors"))
-        self.scorer = _engine.ShardScorer(corpus, *factors, job.cutoffs.to_engine())
+        source, target = map(job.corpus.array, ("source_factors", "target_factors"))
+        self.scorer = _engine.ShardScorer(corpus, source, target, job.cutoffs.to_engine())
 
     def sample(self, sentences: Sequence[int]) -> tuple[int, int, np.ndarray]:
         return self.scanner.sample(sentences)
@@ -140,7 +140,9 @@ class Extraction:
         blocks, shards = range(len(plan.blocks)), range(len(plan.shard_starts))
         sizes = sum(map(np.array, self._each("Finding rules", _Tasks.collect, blocks)))
         largest = int(np.max(sizes)) * _TALLY_BYTES
-        bins, counts = zip(*self._each("Counting rules", _Tasks.tally, shards, largest), strict=True)
+        bins, counts = zip(
+            *self._each("Counting rules", _Tasks.tally, shards, largest), strict=True
+        )
         job.spill("occurrences").remove()
         self._most_rules = max(counts)
         if job.is_selective:

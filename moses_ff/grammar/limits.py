@@ -58,7 +58,9 @@ class Cutoffs:
                 raise InputError(f"{name} must be {kind}")
 
     def __str__(self) -> str:
-        counts = [f"--{n.replace('_', '-')} {v:g}" for n, v in vars(self).items() if "count" in n and v]
+        counts = [
+            f"--{n.replace('_', '-')} {v:g}" for n, v in vars(self).items() if "count" in n and v
+        ]
         scores = ((0, self.min_inverse_score), (2, self.min_direct_score))
         return " ".join(counts + [f"--min-score {index}:{v:g}" for index, v in scores if v])
 

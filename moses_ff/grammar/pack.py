@@ -75,7 +75,9 @@ def pack_text(
     model_ids: set[str] = set()
 
     def parse(some: Iterable[Chunk], scores: int) -> Iterator[_engine.ParsedChunk]:
-        return map_chunks(lambda chunk: _engine.ParsedChunk(*chunk, scores, is_phrase_based), some, path, threads)
+        return map_chunks(
+            lambda chunk: _engine.ParsedChunk(*chunk, scores, is_phrase_based), some, path, threads
+        )
 
     def adopted(parsed: _engine.ParsedChunk) -> _engine.ParsedChunk:
         parsed.adopt(words)

@@ -46,7 +46,9 @@ def estimate_lm(texts: Sequence[StrPath], output: StrPath, *, order: int = DEFAU
 
     with scratch_folder(output) as folder:
         require_disk((folder, len(text) * order * _SPILL_BYTES))
-        model = Model(text, word_counts, order, shard_ranges(word_counts, size), Spill(folder, "ngrams"))
+        model = Model(
+            text, word_counts, order, shard_ranges(word_counts, size), Spill(folder, "ngrams")
+        )
         ngrams, found_order = int(model.sizes.sum()), len(model.sizes)
         if found_order < order:
             log.warning("The sentences are too short for order %d; using %d", order, found_order)

@@ -63,9 +63,12 @@ class Model:
             self._smooth(number)
 
     def ngrams(self, order: int) -> Iterator[tuple[Integers, Floats]]:
-        """The ends and probabilities of an order from 2, in an order that the shards do not change."""
+        """The ends and probabilities of an order from 2, arranged alike for any shards."""
         for number in range(len(self._shards)):
-            ends, probabilities = self._spill.read(number, 2 * order - 4), self._spill.read(number, 2 * order - 3)
+            ends, probabilities = (
+                self._spill.read(number, 2 * order - 4),
+                self._spill.read(number, 2 * order - 3),
+            )
             yield np.frombuffer(ends, np.int64), np.frombuffer(probabilities)
 
     def _smooth(self, number: int) -> None:

@@ -23,7 +23,7 @@ _LOCK = "lock"
 
 @contextmanager
 def scratch_folder(output: StrPath | None) -> Iterator[Path]:
-    """A folder for this block alone. By default it is beside the output, as /tmp is often memory."""
+    """A folder for this block alone. By default beside the output, as /tmp is often memory."""
     parent = current.get().temp_dir
     if parent is None:
         beside = output is not None and is_regular_output(output)

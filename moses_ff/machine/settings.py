@@ -62,7 +62,9 @@ def _connected(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('a cluster needs Dask: install moses-ff with the extra "cluster"') from None
+        raise InputError(
+            'a cluster needs Dask: install moses-ff with the extra "cluster"'
+        ) from None
     try:
         return Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -45,13 +45,21 @@ class Workers(Generic[State]):
         return max(1, sum(self._client.nthreads().values())) if self._client else self._threads
 
     def map(
-        self, task: Callable[[State, Item], Result], items: Iterable[Item], task_bytes: float = 0, lookahead: int = 2
+        self,
+        task: Callable[[State, Item], Result],
+        items: Iterable[Item],
+        task_bytes: float = 0,
+        lookahead: int = 2,
     ) -> Generator[Result, None, None]:
         """In order. Here, no more tasks run at once than the memory that is left can hold."""
         if self._client:
             return ordered_map(partial(self._run_remotely, task), items, 2 * self.count)
         require_memory(task_bytes, "one task of this job")
-        threads = max(1, min(self._threads, int(memory_left() / task_bytes))) if task_bytes else self._threads
+        threads = (
+            max(1, min(self._threads, int(memory_left() / task_bytes)))
+            if task_bytes
+            else self._threads
+        )
         return ordered_map(partial(task, self._state), items, threads, lookahead=lookahead)
 
     def each(

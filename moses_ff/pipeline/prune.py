@@ -33,13 +33,19 @@ def prune(table: StrPath, output: StrPath, *, threads: int | None = None, **opti
 
 def _prune_system(system: Path, folder: Path, options: PruneOptions, threads: int | None) -> Pruned:
     facts = layout.read_description(system)
-    if folder.resolve().is_relative_to(system.resolve()) or system.resolve().is_relative_to(folder.resolve()):
-        raise InputError(f"{folder} overlaps {system}; the smaller system needs a folder of its own")
+    if folder.resolve().is_relative_to(system.resolve()) or system.resolve().is_relative_to(
+        folder.resolve()
+    ):
+        raise InputError(
+            f"{folder} overlaps {system}; the smaller system needs a folder of its own"
+        )
     ini = replace(Ini.read(system / layout.INI), tries_working_directory=False)
     files = {name: Artifact.of(system / name) for name in facts["files"]}
     for path in ini.model_files():
         if path not in {each.path for each in files.values()}:
-            raise InputError(f"{ini.name} names {path}, which train did not make; prune the table alone")
+            raise InputError(
+                f"{ini.name} names {path}, which train did not make; prune the table alone"
+            )
     has_dev = layout.DEV_SOURCE in files
     options = replace(
         options,
@@ -61,7 +67,9 @@ def _prune_system(system: Path, folder: Path, options: PruneOptions, threads: in
 
         given = [*options.inputs, *filter(None, [options.classifier])]
         contents = [Artifact.of(path) if Path(path).is_file() else None for path in given]
-        made = cache.run("prune", [files, [line.text for line in ini.lines], contents, options.settings], make)
+        made = cache.run(
+            "prune", [files, [line.text for line in ini.lines], contents, options.settings], make
+        )
         files[layout.TABLE] = made[layout.TABLE]
         if has_dev:
             dev = files[layout.DEV_SOURCE], files[layout.DEV_TARGET]
@@ -83,7 +91,9 @@ def _prune_system(system: Path, folder: Path, options: PruneOptions, threads: in
 def _linked(files: Files, folder: Path) -> Files:
     """Under names that moses.ini can hold, whatever the system's folder is called."""
     folder.mkdir()
-    links = {name: folder / f"{i}{file.path.suffix}" for i, (name, file) in enumerate(files.items())}
+    links = {
+        name: folder / f"{i}{file.path.suffix}" for i, (name, file) in enumerate(files.items())
+    }
     for name, link in links.items():
         link.symlink_to(files[name].path.resolve())
     return {name: Artifact(link, files[name].digest) for name, link in links.items()}

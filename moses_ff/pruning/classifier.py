@@ -88,12 +88,15 @@ def train_classifier(
         counts = len(each.positives), len(each.negatives)
         if min(counts) < _LEAST_EXAMPLES:
             raise InputError(
-                f"the dev set gives {counts[0]} positive and {counts[1]} negative examples of {kind}"
-                " entries, which is too few; give more text and the moses.ini that uses this table,"
-                " or choose another --method"
+                f"the dev set gives {counts[0]} positive and {counts[1]} negative examples of"
+                f" {kind} entries, which is too few; give more text and the moses.ini that uses"
+                " this table, or choose another --method"
             )
         order = random.permutation(sum(counts))
-        features, labels = np.concatenate([each.positives, each.negatives])[order], order < counts[0]
+        features, labels = (
+            np.concatenate([each.positives, each.negatives])[order],
+            order < counts[0],
+        )
         held_out = np.zeros_like(labels)
         for side in labels, ~labels:
             held_out[np.flatnonzero(side)[::_HELD_OUT_EVERY]] = True
@@ -109,5 +112,5 @@ def train_classifier(
         machines[kind] = machine
     if coverage is not None:
         cut = np.quantile(np.repeat(np.concatenate(odds), np.concatenate(uses)), 1 - coverage)
-        machines = {kind: machine.scaled(1, -cut) for kind, machine in machines.items()}
+        machines = {kind: machine.scaled(1, -float(cut)) for kind, machine in machines.items()}
     return Classifier(groups, machines, accuracies)

@@ -77,7 +77,9 @@ class Reader:
         return self._marks().entries(block)
 
     def cooccurrence(self, chunk: _engine.TableChunk) -> dict[str, Floats]:
-        counter = self.part("counter", lambda: _engine.Cooccurrence(self._corpus(), self.table.words))
+        counter = self.part(
+            "counter", lambda: _engine.Cooccurrence(self._corpus(), self.table.words)
+        )
         return dict(zip(_engine.COOCCURRENCE_NAMES, counter.of(chunk).T, strict=True))
 
     def composition(self, chunk: _engine.TableChunk) -> dict[str, Floats]:
@@ -85,7 +87,9 @@ class Reader:
         return {"composed": _engine.compositions(chunk, index, self.evidence.is_phrase_based)}
 
     def similarity(self, chunk: _engine.TableChunk) -> dict[str, Floats]:
-        return {"similarities": _engine.similarities(self.part("model", self.evidence.model), chunk)}
+        return {
+            "similarities": _engine.similarities(self.part("model", self.evidence.model), chunk)
+        }
 
     def syntax(self, chunk: _engine.TableChunk) -> dict[str, Floats]:
         marks = self._marks().of(chunk, self._index("syntax"))
@@ -132,7 +136,9 @@ _FAMILY_OF = {
 class Columns(dict[str, Floats]):
     """Of one chunk's entries, or some rows of them. native/pruning/ names and defines them."""
 
-    def __init__(self, reader: Reader, chunk: Range, rows: NDArray[np.integer] | None = None) -> None:
+    def __init__(
+        self, reader: Reader, chunk: Range, rows: NDArray[np.integer] | None = None
+    ) -> None:
         self._reader, self.chunk = reader, reader.chunk(chunk, rows)
         facts = self.chunk.describe(reader.evidence.score)[slice(None) if rows is None else rows]
         by_column = np.ascontiguousarray(facts.T)

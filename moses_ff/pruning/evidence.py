@@ -81,7 +81,9 @@ def gather(
     evidence = replace(evidence, table=packed, score=score)
 
     if options.reordering:
-        _index_reordering(packed_copy(options.reordering, folder / "reordering.pack", threads), folder)
+        _index_reordering(
+            packed_copy(options.reordering, folder / "reordering.pack", threads), folder
+        )
     workers = Workers(partial(Reader, evidence), threads)
     if "composition" in families:
         entries = workers.each("Indexing rules", Reader.composition_entries, evidence.chunks())
@@ -90,7 +92,9 @@ def gather(
         occurrences = corpus.occurrences(corpus.load(), limits.to_engine())
         require_disk((folder, 16 * occurrences))
         blocks = corpus.blocks(occurrences / _OCCURRENCES_A_BLOCK)
-        _write_sorted(workers.each("Reading parses", Reader.syntax_entries, blocks), folder / "syntax")
+        _write_sorted(
+            workers.each("Reading parses", Reader.syntax_entries, blocks), folder / "syntax"
+        )
     return evidence
 
 
@@ -133,5 +137,7 @@ def _write_sorted(pieces: Iterable[NDArray[np.uint64]], path: Path) -> None:
     with scratch_file(path) as partial_file, partial_file.open("wb") as file:
         file.write(bytes(8))  # so that the file is never empty, which could not be mapped
         for part in range(_KEY_PARTS):
-            file.write(np.sort(np.frombuffer(b"".join(spill.gather(range(runs), part)), np.uint64)).data)
+            file.write(
+                np.sort(np.frombuffer(b"".join(spill.gather(range(runs), part)), np.uint64)).data
+            )
     spill.remove()

@@ -33,7 +33,11 @@ class Examples:
 
 
 def draw_examples(
-    workers: Workers[Reader], evidence: Evidence, usage: Usage, groups: Sequence[str], options: PruneOptions
+    workers: Workers[Reader],
+    evidence: Evidence,
+    usage: Usage,
+    groups: Sequence[str],
+    options: PruneOptions,
 ) -> dict[str, Examples]:
     """For the kinds that the table has."""
     used, uses = np.unique(usage.best, return_counts=True)
@@ -59,13 +63,20 @@ def draw_examples(
     chosen = np.sort(np.concatenate(drawn), order=["chunk", "row"])
     tasks = [(chunks[i], chosen["row"][chosen["chunk"] == i]) for i in np.unique(chosen["chunk"])]
     described = list(workers.each("Describing them", partial(_describe, groups), tasks))
-    features, keys = (np.concatenate(each) for each in zip(*described, strict=True)) if tasks else (np.zeros((0, 0), np.float32), used[:0])
+    features, keys = (
+        (np.concatenate(each) for each in zip(*described, strict=True))
+        if tasks
+        else (np.zeros((0, 0), np.float32), used[:0])
+    )
 
     examples = {}
     for kind, name in enumerate(KINDS):
         is_positive, is_negative = chosen["group"] == 2 * kind, chosen["group"] == 2 * kind + 1
         if totals[2 * kind : 2 * kind + 2].any():
-            shares = (totals[2 * kind : 2 * kind + 2] + 1) / [is_positive.sum() + 1, is_negative.sum() + 1]
+            shares = (totals[2 * kind : 2 * kind + 2] + 1) / [
+                is_positive.sum() + 1,
+                is_negative.sum() + 1,
+            ]
             examples[name] = Examples(
                 features[is_positive],
                 uses[np.searchsorted(used, keys[is_positive])],
@@ -78,7 +89,7 @@ def draw_examples(
 def _lowest(found: NDArray[np.void], group: int, count: int) -> NDArray[np.void]:
     """Keys are hashes, so these are a random sample that the order of the table does not change."""
     members = found[found["group"] == group]
-    return members[np.argsort(members["key"], kind="stable")[:count]]
+    return np.asarray(members[np.argsort(members["key"], kind="stable")[:count]])
 
 
 def _find(
@@ -99,7 +110,9 @@ def _find(
     elif negatives == "searched":
         is_negative = ~is_positive & is_among(keys, searched)
     else:
-        matcher = reader.part("matcher", lambda: _engine.TableMatcher(inputs.matcher(), reader.table.words))
+        matcher = reader.part(
+            "matcher", lambda: _engine.TableMatcher(inputs.matcher(), reader.table.words)
+        )
         is_negative = (matcher.of(columns.chunk) > 0) & ~is_among(keys, searched)
     rows = np.flatnonzero((is_positive | is_negative) & (columns["is_glue"] == 0))
     found = np.zeros(len(rows), _FOUND)

@@ -11,7 +11,16 @@ from moses_ff.pruning.options import PruneOptions
 
 _UNCOMPOSED = -10  # Zens et al.'s log-probability for what no shorter entries give
 _LOWEST_SCORE = -30
-_SHAPE = ("gaps", "source_words", "target_words", "loose_sources", "loose_targets", "loose_edges", "edge_gaps", "moved_gaps")
+_SHAPE = (
+    "gaps",
+    "source_words",
+    "target_words",
+    "loose_sources",
+    "loose_targets",
+    "loose_edges",
+    "edge_gaps",
+    "moved_gaps",
+)
 
 
 class Group(NamedTuple):
@@ -55,7 +64,9 @@ GROUPS = {
     "target-dependency": Group(lambda c: [c["target_well_formed"]], "syntax", ("target_parses",)),
     "dependency": Group(lambda c: [c["well_formed"]], "syntax", ("source_parses", "target_parses")),
     "counts": Group(_counts, "cooccurrence"),
-    "rank": Group(lambda c: [np.log1p(c["rank"]), np.log(c["rivals"]), c["direct"] - c["best_score"]]),
+    "rank": Group(
+        lambda c: [np.log1p(c["rank"]), np.log(c["rivals"]), c["direct"] - c["best_score"]]
+    ),
     "shape": Group(lambda c: [c[name] for name in _SHAPE]),
     "entropy": Group(lambda c: [log_ratio_to_composed(c), c["composed"] > -np.inf], "composition"),
     "similarity": Group(lambda c: [c["similarities"]], "similarity"),

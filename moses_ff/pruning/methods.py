@@ -19,7 +19,9 @@ class Method(NamedTuple):
     families: tuple[str, ...] = ()  # of the columns that it needs beyond the table's own
 
 
-def _or(default: float, rating: Callable[[float], float] = float) -> Callable[[float | None, int], float]:
+def _or(
+    default: float, rating: Callable[[float], float] = float
+) -> Callable[[float | None, int], float]:
     return lambda threshold, _: rating(default if threshold is None else threshold)
 
 

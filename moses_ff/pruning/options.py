@@ -56,11 +56,23 @@ class PruneOptions:
             (has_keep and not 0 < (self.keep or 0) <= 1, "--keep is a share, such as 0.05"),
             (has_keep and has_threshold, "give --keep or --threshold, not both"),
             (not math.isfinite(self.threshold or 0), "--threshold must be a number"),
-            (has_keep and self.method == "well-formed", "well-formed ranks nothing, so it takes no --keep"),
-            (not 1 <= self.ratio <= _MOST_NEGATIVES, f"--ratio must be from 1 to {_MOST_NEGATIVES}"),
+            (
+                has_keep and self.method == "well-formed",
+                "well-formed ranks nothing, so it takes no --keep",
+            ),
+            (
+                not 1 <= self.ratio <= _MOST_NEGATIVES,
+                f"--ratio must be from 1 to {_MOST_NEGATIVES}",
+            ),
             (bool(self.source) != bool(self.target), "--source and --target go together"),
-            (self.reordering_output and not self.reordering, "--reordering-output needs --reordering"),
-            ((self.classifier or self.features) and self.method != "classifier", "--classifier and --features are for --method classifier"),
+            (
+                self.reordering_output and not self.reordering,
+                "--reordering-output needs --reordering",
+            ),
+            (
+                (self.classifier or self.features) and self.method != "classifier",
+                "--classifier and --features are for --method classifier",
+            ),
         ):
             if wrong:
                 raise InputError(cause)

@@ -60,7 +60,9 @@ class RankedTable:
     def write(self, output: StrPath, keep: float | None) -> Pruned:
         evidence, options = self.evidence, self.options
         entries = open_pack(evidence.table).rule_count
-        least = self.least if keep is None else self.ranking.least_of_best(int(keep * entries + 1e-6))
+        least = (
+            self.least if keep is None else self.ranking.least_of_best(int(keep * entries + 1e-6))
+        )
         masks = partial(self.ranking.masks, least)
         pruned = Pruned(entries, sum(int(mask.sum()) for mask in masks()))
         if not pruned.kept:
@@ -82,7 +84,11 @@ class RankedTable:
 
 
 def prune_table(
-    table: StrPath, output: StrPath, options: PruneOptions, threads: int | None, ini: Ini | None = None
+    table: StrPath,
+    output: StrPath,
+    options: PruneOptions,
+    threads: int | None,
+    ini: Ini | None = None,
 ) -> Pruned:
     """`ini` stands in for that of the options."""
     inputs = [table, *options.inputs]
@@ -139,7 +145,9 @@ def ranked(
         ranking = Ranking(workers, evidence, method.rate, options.protect_words, entries)
         del workers
         _require_fitting(table, options, ranking, entries)
-        yield RankedTable(table, options, evidence, ranking, _least(method, options, evidence, ranking), threads)
+        yield RankedTable(
+            table, options, evidence, ranking, _least(method, options, evidence, ranking), threads
+        )
 
 
 def families_needed(options: PruneOptions) -> tuple[str, ...]:

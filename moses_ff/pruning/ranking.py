@@ -33,7 +33,9 @@ class Ranking:
         self._spill, self.chunks = Spill(evidence.folder, "ranks"), evidence.chunks()
         task = partial(_rank, rate, protects_words, self._spill)
         self.tallies: Counter[str] = Counter()
-        for tally in workers.each("Rating entries", task, list(enumerate(self.chunks)), _TASK_BYTES):
+        for tally in workers.each(
+            "Rating entries", task, list(enumerate(self.chunks)), _TASK_BYTES
+        ):
             self.tallies.update(tally)
 
     def least_rated(self, rating: float) -> int:
@@ -47,7 +49,9 @@ class Ranking:
             digits = np.zeros(1 << _DIGIT_BITS, np.int64)
             for ranks in self._ranks():
                 rest = (ranks >> np.uint64(shift)) - np.uint64(found >> shift)
-                digits += np.bincount(rest[rest < len(digits)].astype(np.int64), minlength=len(digits))
+                digits += np.bincount(
+                    rest[rest < len(digits)].astype(np.int64), minlength=len(digits)
+                )
             from_the_top = np.cumsum(digits[::-1])
             fitting = int(np.searchsorted(from_the_top, count, "right"))
             if fitting == len(digits):

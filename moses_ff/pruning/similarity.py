@@ -28,12 +28,17 @@ def add_similarity(
     require_convertible(table, output)
     model = _engine.VectorModel(open_model(vectors))
     model.cross(np.zeros((0, 0)), True)  # refuses a model that is not bilingual
-    with progress("Scoring", "entries") as advance, open_output(output, thread_count(threads)) as stream:
+    with (
+        progress("Scoring", "entries") as advance,
+        open_output(output, thread_count(threads)) as stream,
+    ):
         if is_packed(table):
             rules = open_pack(table)
 
             def piece(chunk: Range) -> _engine.PackPiece:
-                found = _engine.pack_with_similarities(model, _engine.TableChunk(rules, *chunk, None))
+                found = _engine.pack_with_similarities(
+                    model, _engine.TableChunk(rules, *chunk, None)
+                )
                 advance(found.rules)
                 return found
 
@@ -48,7 +53,9 @@ def add_similarity(
             raise InputError(f"{name_of(table)} has no rules")
         if phrases and is_packed(output):
             raise InputError(f"{output}: only hierarchical tables can be packed")
-        scored = map_chunks(partial(_scored, model, phrases), chain([first], chunks), table, threads)
+        scored = map_chunks(
+            partial(_scored, model, phrases), chain([first], chunks), table, threads
+        )
         if is_packed(output):
             pack_text(scored, table, stream.write, output, threads)
         else:

@@ -21,7 +21,9 @@ Masks = Iterable[NDArray[np.bool_]]
 _BYTE_ORDER_MARK = "\ufeff".encode()
 
 
-def write_packed(evidence: Evidence, masks: Masks, stream: BinaryIO, output: StrPath, threads: int | None) -> None:
+def write_packed(
+    evidence: Evidence, masks: Masks, stream: BinaryIO, output: StrPath, threads: int | None
+) -> None:
     reader = Reader(evidence)
     pieces = ordered_map(_engine.TableChunk.piece, _kept(reader, masks), threads)
     write_pack(stream.write, pieces, lambda: (reader.table.words, reader.table.model_id), output)
@@ -34,7 +36,9 @@ def write_text(table: StrPath, masks: Masks, stream: BinaryIO) -> None:
         for chunk in read_chunks(table, advance):
             lines = [line for line in chunk.text.split(b"\n") if b"|" in line]
             kept = compress(lines, keeps)
-            stream.writelines(line.removeprefix(_BYTE_ORDER_MARK).removesuffix(b"\r") + b"\n" for line in kept)
+            stream.writelines(
+                line.removeprefix(_BYTE_ORDER_MARK).removesuffix(b"\r") + b"\n" for line in kept
+            )
 
 
 def reordering_mask(evidence: Evidence, masks: Masks) -> NDArray[np.bool_]:

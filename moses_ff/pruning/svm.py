@@ -33,7 +33,7 @@ class Svm:
         for start in range(0, len(points), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             decisions[rows] = _kernel(points[rows], self.centres) @ self.weights[:-1]
-        return decisions + self.weights[-1]
+        return decisions + np.float32(self.weights[-1])
 
     def scaled(self, factor: float, shift: float) -> "Svm":
         weights = self.weights * np.float32(factor)
@@ -52,7 +52,9 @@ def train_svm(
     scale = np.divide(1, deviation, out=np.zeros_like(mean), where=deviation > 1e-6)
     points = (features - mean) * scale
     few = slice(_MOST_FOR_SEARCH)
-    machines = [SVC(C=c, gamma=width / len(mean), cache_size=100) for c, width in product(_COSTS, _WIDTHS)]
+    machines = [
+        SVC(C=c, gamma=width / len(mean), cache_size=100) for c, width in product(_COSTS, _WIDTHS)
+    ]
 
     def quality(machine: SVC) -> float:
         scores = cross_val_score(machine, points[few], labels[few], cv=_FOLDS, scoring="roc_auc")
@@ -78,4 +80,5 @@ def _kernel(points: Floats, centres: Floats) -> Floats:
     exponents = points @ (2 * centres.T)
     exponents -= (centres * centres).sum(axis=1)
     exponents -= (points * points).sum(axis=1, keepdims=True)
-    return np.exp(np.maximum(exponents, -60, out=exponents), out=exponents)  # denormals are slow
+    np.maximum(exponents, -60, out=exponents)  # denormals are slow
+    return np.asarray(np.exp(exponents, out=exponents))

@@ -39,7 +39,9 @@ def hierarchical_usage(
     decoder = decoder.with_search(pop_limit=min(_POP_LIMIT, decoder.search.pop_limit))
     workers = Workers(partial(_same, decoder), threads)
     numbered = list(enumerate(sentences, 1))
-    best, searched = zip(*workers.each("Translating", partial(_search, origin), numbered), strict=True)
+    best, searched = zip(
+        *workers.each("Translating", partial(_search, origin), numbered), strict=True
+    )
     return Usage(sentences, np.concatenate(best), np.unique(np.concatenate(searched)))
 
 
@@ -56,7 +58,9 @@ def find_moses(given: StrPath | None) -> Path:
     root = os.environ.get("MOSES_ROOT")
     program = Path(given) if given else Path(root, "bin/moses") if root else None
     if program is None or not program.is_file():
-        raise InputError("a phrase-based system needs Moses to decode: give --moses, or set MOSES_ROOT")
+        raise InputError(
+            "a phrase-based system needs Moses to decode: give --moses, or set MOSES_ROOT"
+        )
     return program.resolve()
 
 
@@ -67,7 +71,18 @@ def phrase_usage(
     ini.write(folder / "moses.ini")
     search = ["-output-search-graph", "graph", "-report-segmentation"]
     result = subprocess.run(
-        [moses, "-f", "moses.ini", "-i", "dev", "-v", "0", "-threads", str(thread_count(threads)), *search],
+        [
+            moses,
+            "-f",
+            "moses.ini",
+            "-i",
+            "dev",
+            "-v",
+            "0",
+            "-threads",
+            str(thread_count(threads)),
+            *search,
+        ],
         cwd=folder,
         stdin=subprocess.DEVNULL,
         capture_output=True,

@@ -84,7 +84,9 @@ def tune(
 
 def for_repeated_input(decoder: Decoder, pop_limit: int) -> Decoder:
     """One with room to prepare each rule only once."""
-    megabytes = max(min(_MOST_RULE_MEGABYTES, memory_left() // 4 >> 20), decoder.search.rule_memory_mb)
+    megabytes = max(
+        min(_MOST_RULE_MEGABYTES, memory_left() // 4 >> 20), decoder.search.rule_memory_mb
+    )
     return decoder.with_search(pop_limit=pop_limit, rule_memory_mb=megabytes)
 
 

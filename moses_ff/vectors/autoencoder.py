@@ -107,7 +107,9 @@ class Trees:
         ends = np.cumsum(np.bincount(forest.heights))
         self._levels = list(map(slice, ends[:-1], ends[1:]))
 
-        self._nodes = nodes = np.concatenate([words, np.empty((len(pairs), dimension), words.dtype)])
+        self._nodes = nodes = np.concatenate(
+            [words, np.empty((len(pairs), dimension), words.dtype)]
+        )
         parents = nodes[len(words) :]
         self._slopes = np.empty_like(parents)
         for level in self._levels:
@@ -124,7 +126,9 @@ class Trees:
     def roots(self, lengths: NDArray[np.int64]) -> NDArray[np.int64]:
         """The node of each phrase, given those that the forest was grown over."""
         last_merges = self._word_count + np.cumsum(lengths - 1)
-        return self._new_number[np.where(lengths > 1, last_merges, np.cumsum(lengths)) - 1]
+        return np.asarray(
+            self._new_number[np.where(lengths > 1, last_merges, np.cumsum(lengths)) - 1]
+        )
 
     def vectors(self, nodes: NDArray[np.int64]) -> Floats:
         return self._nodes[nodes]
@@ -150,7 +154,8 @@ class Trees:
             to_children = delta @ encoder[1:].T - misses[level]
             node_gradients[self._pairs[level]] += to_children.reshape(len(delta), 2, -1)
         layers = Layers(
-            affine_gradient(self._children, encoder_deltas), affine_gradient(parents, decoder_deltas)
+            affine_gradient(self._children, encoder_deltas),
+            affine_gradient(parents, decoder_deltas),
         )
         return layers, node_gradients[: self._word_count]
 

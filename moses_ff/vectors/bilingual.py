@@ -77,7 +77,9 @@ class _Side:
         guesses: Floats = np.tanh(vectors @ self.crossing[1:] + self.crossing[0])
         return guesses
 
-    def loss(self, rows: Integers, translations: Floats, corrupted: Floats) -> tuple[float, list[Floats]]:
+    def loss(
+        self, rows: Integers, translations: Floats, corrupted: Floats
+    ) -> tuple[float, list[Floats]]:
         """Summed over these phrases, with its gradients for the layers, crossing and tokens."""
         tokens, lengths = self._tokens_of(rows)
         trees = self._trees(tokens, lengths)
@@ -107,7 +109,10 @@ class _Side:
             types, firsts = np.unique(tokens[order], return_index=True)
             slopes = along_sphere(np.add.reduceat(by_token[order], firsts), self.words[types])
             self._squares[types] += (slopes * slopes).mean(axis=1)
-            moved = self.words[types] - slopes * (_WORD_RATE * pace / np.sqrt(self._squares[types]))[:, None]
+            moved = (
+                self.words[types]
+                - slopes * (_WORD_RATE * pace / np.sqrt(self._squares[types]))[:, None]
+            )
             self.words[types] = moved / np.linalg.norm(moved, axis=1, keepdims=True)
 
     def _tokens_of(self, rows: Integers) -> tuple[Integers, Integers]:
@@ -121,7 +126,10 @@ class _Side:
 
 
 def train_bilingual(
-    corpus: AlignedCorpus, pretrained: Sequence[Language], settings: EmbedSettings, threads: int | None
+    corpus: AlignedCorpus,
+    pretrained: Sequence[Language],
+    settings: EmbedSettings,
+    threads: int | None,
 ) -> tuple[list[Language], dict[str, float]]:
     """Also says how often held-out phrases find their translations, before and after."""
     random = np.random.default_rng(settings.seed)
@@ -136,7 +144,10 @@ def train_bilingual(
     training = order[~np.isin(order, unique[: 2 * held])]
 
     some = training[:_PAIRS_A_ROUND]
-    plain = fit_nonlinear(*(side.encode(rows) for rows in (some, dev) for side in sides), random)
+    source, target = sides
+    plain = fit_nonlinear(
+        source.encode(some), target.encode(some), source.encode(dev), target.encode(dev), random
+    )
     before = _found(projected(plain, sides[0].encode(test)), sides[1].encode(test))
 
     def found(rows: Integers) -> float:

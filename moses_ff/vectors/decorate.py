@@ -61,7 +61,7 @@ def decorate(
     require_files(*inputs)
     require_output(output, [*inputs, vectors])
     require_convertible(table, output)
-    for twice in filter(None, [shuffle and table, parses]):
+    for twice in filter(None, [table if shuffle else None, parses]):
         if not Path(twice).is_file():
             raise InputError(f"{twice} is read twice, so it cannot be a pipe")
     rules = Table(for_workers(table), Inputs.read(for_input, max_chart_span), threads)

@@ -51,7 +51,9 @@ class Decorations:
             return self._rewriter([(None, partial(self._fillers, limits, occurrences, None))])
 
         if not Path(self.table.path).is_file():
-            raise InputError("with so little memory the table is read twice, so it cannot be a pipe")
+            raise InputError(
+                "with so little memory the table is read twice, so it cannot be a pipe"
+            )
         rule_bytes = _SUM_BYTES + 8 * values * _USUAL_GAPS
         surveys = self.table.survey(_engine.RuleKeys(self.corpus.load()), _ALL)
         sizes = [survey.gapped_rules * rule_bytes for survey in surveys]

@@ -73,7 +73,9 @@ def embed(
         random = np.random.default_rng(settings.seed)
         usable = sorted(random.choice(usable, settings.max_sentences, replace=False))
     sample = [[text[row] for row in usable] for text in texts]
-    write_model(output, _sections(_train_languages(sample, settings, threads), sample), asdict(settings))
+    write_model(
+        output, _sections(_train_languages(sample, settings, threads), sample), asdict(settings)
+    )
 
 
 def embed_corpus(

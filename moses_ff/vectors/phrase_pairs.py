@@ -26,7 +26,7 @@ def random_pairs(corpus: AlignedCorpus, count: int, random: np.random.Generator)
 
 
 def significant_pairs(corpus: AlignedCorpus) -> list[Pair]:
-    """Those with links at all four ends that pass Fisher's test; in a tiny corpus, not only those."""
+    """Those with links at all four ends that pass Fisher's test; in a tiny corpus, others too."""
     coded = engine_corpus(corpus.coded())
     spans = _engine.phrase_pairs(coded, Limits(max_span=_LONGEST_PHRASE).to_engine())
     for i, (text, links) in enumerate(
@@ -45,7 +45,9 @@ def significant_pairs(corpus: AlignedCorpus) -> list[Pair]:
     pack_text([Chunk(lines.encode(), 1)], "", contents.write, None, 1, is_phrase_based=True)
     table = _engine.PackedTable("", contents)
     counter = _engine.Cooccurrence(coded, table.words)
-    rows = np.concatenate([counter.of(_engine.TableChunk(table, *r, None)) for r in pack_chunks(table)])
+    rows = np.concatenate(
+        [counter.of(_engine.TableChunk(table, *r, None)) for r in pack_chunks(table)]
+    )
     significance = rows[:, _engine.COOCCURRENCE_NAMES.index("significance")]
     passing = np.flatnonzero(significance > math.log(len(corpus.source.lengths)))
     return [repeated[row] for row in passing] if len(passing) >= _FEW_PAIRS else repeated

@@ -2,9 +2,9 @@
 //
 //   magic[8] version:u64 | bulk | sections | bulk end:u64, checksum of the sections:u64, length:u64
 //
-// Sections are named byte strings, mapped and checked when the file is opened. The bulk is too large
-// for that, so whoever owns it checks each part as it is read. Those parts are copied, not mapped:
-// a few scattered bytes would cost a page fault each, and keep many pages resident.
+// Sections are named byte strings, mapped and checked when the file is opened. The bulk is too
+// large for that, so whoever owns it checks each part as it is read. Those parts are copied, not
+// mapped: a few scattered bytes would cost a page fault each, and keep many pages resident.
 #pragma once
 
 #include <fcntl.h>

@@ -34,7 +34,8 @@ class PhraseFillers : public FillerEncoder {
   Encode over(const Corpus& corpus) const override {
     const auto source = std::make_shared<SpanEncoder>(model_.language(kSource).autoencoder);
     const auto target = std::make_shared<SpanEncoder>(model_.language(kTarget).autoencoder);
-    return [=, &corpus, sentence = int64_t{-1}](uint32_t number, const PhrasePair& pair, float* vectors) mutable {
+    return [=, &corpus, sentence = int64_t{-1}](uint32_t number, const PhrasePair& pair,
+                                                float* vectors) mutable {
       if (std::exchange(sentence, number) != number) {
         read(corpus, corpus.source.sentence(sentence), kSource, *source);
         read(corpus, corpus.target.sentence(sentence), kTarget, *target);

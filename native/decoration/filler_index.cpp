@@ -33,7 +33,7 @@ void FillerIndex::sort(size_t part) {
 }
 
 void FillerIndex::look_up(const std::vector<uint64_t>& keys, std::vector<Result>& results,
-                                 Buffer& out) const {
+                          Buffer& out) const {
   // Each step of a lookup misses the cache, so take it for a batch of keys, prefetching the next.
   constexpr size_t kBatch = 32;
   const size_t filler_bytes = values_ * sizeof(int16_t);

@@ -34,7 +34,8 @@ class RuleKeys : public Decoration {
 
     std::vector<Result> finish() override {
       const std::lock_guard<std::mutex> lock(owner_.mutex_);
-      for (const auto& [key, gaps] : found_) owner_.keys.push_back(key), owner_.gaps.push_back(gaps);
+      for (const auto& [key, gaps] : found_)
+        owner_.keys.push_back(key), owner_.gaps.push_back(gaps);
       return std::vector<Result>(count_);
     }
 

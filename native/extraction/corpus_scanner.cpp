@@ -102,7 +102,9 @@ std::pair<Parts, Parts> CorpusScanner::count_targets(Block block, size_t parts, 
   std::vector<HashedShare> targets, rules;
   Occurrences occurrences(*corpus_, limits_);
   const uint64_t last_sampled = rule_stride ? ~uint64_t{0} / rule_stride : 0;
-  const auto byte_of = [&](size_t i) { return filter.data + part_of(targets[i].hash, filter.size); };
+  const auto byte_of = [&](size_t i) {
+    return filter.data + part_of(targets[i].hash, filter.size);
+  };
   for (uint32_t sentence = block.first; sentence < block.second; ++sentence) {
     size_t kept = targets.size();
     occurrences.read(sentence);

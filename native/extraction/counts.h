@@ -50,7 +50,8 @@ inline Parts add_up(std::vector<HashedShare>& shares, size_t part_count) {
     }
     Buffer& out = parts[part_of(first.hash, part_count)];
     char* at = store(out.reserve(2 * sizeof(uint64_t) + kMaxVarintSize), first.hash);
-    out.commit(end == begin + 1 ? store_varint(at, first.siblings) : store(store_varint(at, 0), sum));
+    out.commit(end == begin + 1 ? store_varint(at, first.siblings)
+                                : store(store_varint(at, 0), sum));
   }
   return parts;
 }

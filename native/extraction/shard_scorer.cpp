@@ -40,7 +40,8 @@ class Grouped {
     groups.resize(placements.size());
     for (uint32_t begin = 0, end; begin < members_.size(); begin = end) {
       Count joint = 0;
-      for (end = begin; end < members_.size() && members_[end].hash == members_[begin].hash; ++end) {
+      for (end = begin; end < members_.size() && members_[end].hash == members_[begin].hash;
+           ++end) {
         joint += share_of(members_[end].siblings);
       }
       groups[members_[begin].index] = {joint, begin, end - begin};
@@ -76,7 +77,8 @@ class RuleSorter {
   void add(const TextOrder& order, const Placement& placement) {
     uint64_t key[TextOrder::kMaxKeyWords];
     uint64_t* end = order.write_key(placement, key);
-    keys_.push_back({key[0], key[1], uint32_t(keys_.size()), uint32_t(end - key - 2), tails_.size()});
+    keys_.push_back(
+        {key[0], key[1], uint32_t(keys_.size()), uint32_t(end - key - 2), tails_.size()});
     tails_.insert(tails_.end(), key + 2, end);
   }
 

@@ -23,7 +23,10 @@ struct Cutoffs {
 class ShardScorer {
  public:
   ShardScorer(std::shared_ptr<const Corpus> corpus, LexicalFactors lexical, const Cutoffs& cutoffs)
-      : corpus_(std::move(corpus)), lexical_(std::move(lexical)), cutoffs_(cutoffs), order_(*corpus_) {}
+      : corpus_(std::move(corpus)),
+        lexical_(std::move(lexical)),
+        cutoffs_(cutoffs),
+        order_(*corpus_) {}
 
   struct Tally {
     Buffer rules;   // in the order of the table, and lacking only their target sides' counts

@@ -25,8 +25,9 @@ void transpose(std::vector<Link>& links) {
 
 void read_links(const Corpus& corpus, const Placement& placement, std::vector<Link>& links) {
   uint8_t index_in_rule[kMaxSymbols], index = 0;
-  placement.for_each_source(corpus,
-      [&](Symbol, size_t position) { index_in_rule[position - placement.source_begin] = index++; });
+  placement.for_each_source(corpus, [&](Symbol, size_t position) {
+    index_in_rule[position - placement.source_begin] = index++;
+  });
   links.clear();
   index = 0;
   placement.for_each_target(corpus, [&](Symbol symbol, size_t position) {

@@ -78,8 +78,8 @@ class Feature {
   virtual bool uses_source_context() const { return false; }
   virtual size_t state_size() const { return 0; }
 
-  // False if evaluate_in_isolation reads only a rule's table, label, gaps, table scores and the size
-  // of its target. If no feature reads more, rules are ranked with nothing else filled in.
+  // False if evaluate_in_isolation reads only a rule's table, label, gaps, table scores and the
+  // size of its target. If no feature reads more, rules are ranked with nothing else filled in.
   virtual bool reads_words_in_isolation() const { return uses_isolation(); }
 
   // Several models may share a feature, if they have the same tables.

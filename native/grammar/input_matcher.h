@@ -114,7 +114,8 @@ class InputMatcher {
       }
       end += gaps_after;
       const bool is_narrow = end - first + leading <= max_span_;
-      if (is_narrow && text_[first - leading] != kPadding && text_[end - 1] != kPadding) return true;
+      if (is_narrow && text_[first - leading] != kPadding && text_[end - 1] != kPadding)
+        return true;
       earliest = is_narrow ? first + 1 : end + leading - max_span_;
     }
     return false;

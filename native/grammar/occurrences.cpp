@@ -131,8 +131,8 @@ void Occurrences::read(uint32_t sentence) {
       // The target span may grow over unlinked words. Narrow comes first here, and is reversed.
       for (int first = targets.first; targets.last - first < span; --first) {
         for (int last = targets.last; last - first < span; ++last) {
-          pairs_.push_back({uint16_t(begin), uint16_t(end), uint16_t(first),
-                            uint16_t(last + 1), uint16_t(linked_words)});
+          pairs_.push_back({uint16_t(begin), uint16_t(end), uint16_t(first), uint16_t(last + 1),
+                            uint16_t(linked_words)});
           if (last + 1 == target_size || !sources_of[last + 1].empty()) break;
         }
         if (first == 0 || !sources_of[first - 1].empty()) break;

@@ -47,7 +47,8 @@ char* PieceEncoder::put_numbers(char* at, const Rule& rule) {
     const uint32_t bits = load<uint32_t>(i ? &rule.scores[i - 1] : &rule.count);
     const uint8_t slot = packed::slot_of(bits);
     const uint64_t stamped = groups_ << 32 | bits;
-    const bool is_repeat = i < packed::kFlaggedNumbers && std::exchange(earlier_[i][slot], stamped) == stamped;
+    const bool is_repeat =
+        i < packed::kFlaggedNumbers && std::exchange(earlier_[i][slot], stamped) == stamped;
     flags |= is_repeat << i % 8;
     store(at, is_repeat ? slot : bits);
     at += is_repeat ? 1 : sizeof bits;
@@ -110,7 +111,8 @@ void PackWriter::place(const PackPiece& piece) {
   for (PackPiece::Entry entry : piece.entries) {
     if (entry.offset != PackPiece::kPrefixOnly) {
       entry.offset += layout_.groups_end;
-      if (entry.offset - last_mark_ >= kBytesBetweenMarks) append(marks_, last_mark_ = entry.offset);
+      if (entry.offset - last_mark_ >= kBytesBetweenMarks)
+        append(marks_, last_mark_ = entry.offset);
     }
     entries_[entry.hash >> (64 - kPartBits)].put(entry);
   }
@@ -187,7 +189,8 @@ Buffer PackWriter::finish(const Vocabulary& words, const std::string& model_id) 
   flush_bucket(out);
   std::stable_sort(repeats_.begin(), repeats_.end(),
                    [](const auto& a, const auto& b) { return a.first_group < b.first_group; });
-  Sections sections{{"words", words.lines()}, {"model", model_id}, {"marks", marks_}, {"repeats", ""}};
+  Sections sections{
+      {"words", words.lines()}, {"model", model_id}, {"marks", marks_}, {"repeats", ""}};
   append(sections["layout"], layout_);
   for (const packed::Repeat& repeat : repeats_) append(sections["repeats"], repeat);
   out.append(file_trailer(layout_.index_begin + written_buckets_ * sizeof bucket_, sections));

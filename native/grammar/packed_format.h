@@ -9,7 +9,8 @@
 //
 // Lengths, symbols and links (target position × source length + source position) are varints. The
 // count and each score are a float32 or, where their flag says so, a byte: the slot_of() an equal
-// value that stood earlier in that column of the group. Rules are ranked without reading their tails.
+// value that stood earlier in that column of the group. Rules are ranked without reading their
+// tails.
 //
 // The section "marks" has the offsets of some groups, at which a scan can start.
 //
@@ -27,7 +28,7 @@ namespace packed {
 const FileFormat kFormat = {"MFFPACK\n", 2, "packed rule table (see moses-ff pack)"};
 
 const size_t kFlaggedNumbers = 7;
-const uint8_t kHasLabelS = 128;   // in the flags
+const uint8_t kHasLabelS = 128;  // in the flags
 const uint8_t kHasVectors = 128;
 
 inline uint8_t slot_of(uint32_t bits) { return bits * 0x9e3779b1 >> 24; }
@@ -129,8 +130,8 @@ inline bool read_tail(Bytes tail, uint32_t words, Rule& rule) {
   while (cursor.intact && cursor.at != cursor.end) {
     const uint32_t cell = cursor.varint(width * rule.target.size());
     const Link link = {static_cast<uint8_t>(cell % width), static_cast<uint8_t>(cell / width)};
-    cursor.intact = cursor.intact && !is_gap(rule.source[link.source]) &&
-                    !is_gap(rule.target[link.target]);
+    cursor.intact =
+        cursor.intact && !is_gap(rule.source[link.source]) && !is_gap(rule.target[link.target]);
     rule.links.push_back(link);
   }
   return cursor.intact && rule.target.size() <= kMaxSymbols &&
@@ -142,7 +143,12 @@ inline bool read_tail(Bytes tail, uint32_t words, Rule& rule) {
 class GroupReader {
  public:
   GroupReader(Bytes body, size_t scores, uint32_t words, Room& room, uint64_t offset = 0)
-      : offset_(offset), begin_(body.data), cursor_(body), words_(words), room_(room), rule_(room.rule) {
+      : offset_(offset),
+        begin_(body.data),
+        cursor_(body),
+        words_(words),
+        room_(room),
+        rule_(room.rule) {
     Rule& rule = room.rule;
     rule.scores.resize(scores);
     cursor_.read_symbols(cursor_.varint(kMaxSymbols + 1), words, rule.source);

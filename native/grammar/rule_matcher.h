@@ -31,14 +31,15 @@ struct SideMatch {
   bool has_rules, extends;
 };
 
-// Calls `chart.look_up(table index, source side, its hash)` for a SideMatch of each source side that
-// fits the sentence, and `chart.add_match(its rules, end, gaps)` for each way in which it does.
+// Calls `chart.look_up(table index, source side, its hash)` for a SideMatch of each source side
+// that fits the sentence, and `chart.add_match(its rules, end, gaps)` for each way in which it
+// does.
 template <class Chart, class Filler>
 class RuleMatcher {
  public:
   // A word that is kUnknownSymbol matches nothing. A `max_span` of 0 is no limit.
-  RuleMatcher(size_t table_index, size_t max_span,
-              std::vector<Symbol> words, const Constituents<Filler>& filled, Chart& chart)
+  RuleMatcher(size_t table_index, size_t max_span, std::vector<Symbol> words,
+              const Constituents<Filler>& filled, Chart& chart)
       : table_index_(table_index),
         max_span_(max_span ? max_span : words.size()),
         words_(std::move(words)),

@@ -5,8 +5,8 @@
 namespace moses_ff {
 namespace {
 
-PackPiece parse(std::string_view text, uint64_t first_line_number, int scores, bool is_phrase_based, Vocabulary& words,
-                std::string& model_id) {
+PackPiece parse(std::string_view text, uint64_t first_line_number, int scores, bool is_phrase_based,
+                Vocabulary& words, std::string& model_id) {
   PieceEncoder encoder;
   Rule rule;
   std::string vectors;
@@ -36,7 +36,8 @@ PackPiece parse(std::string_view text, uint64_t first_line_number, int scores, b
 
 }  // namespace
 
-ParsedChunk::ParsedChunk(std::string_view text, uint64_t first_line_number, int scores, bool is_phrase_based)
+ParsedChunk::ParsedChunk(std::string_view text, uint64_t first_line_number, int scores,
+                         bool is_phrase_based)
     : local_piece(parse(text, first_line_number, scores, is_phrase_based, words, model_id)) {}
 
 void ParsedChunk::adopt(Vocabulary& table_words) {

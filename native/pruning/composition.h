@@ -15,9 +15,10 @@ class Composition {
   static std::vector<uint64_t> entries(const TableChunk& chunk, size_t score) {
     std::vector<uint64_t> entries;
     chunk.for_each([&](const Rule& rule) {
-      const uint64_t cost = std::clamp<float>(std::round(-rule.scores[score] * kSteps), 0,
-                                              KeyIndex::kValueMask);
-      entries.push_back(KeyIndex::entry(RuleHash(rule, [](Symbol word) { return word; }).key(), cost));
+      const uint64_t cost =
+          std::clamp<float>(std::round(-rule.scores[score] * kSteps), 0, KeyIndex::kValueMask);
+      entries.push_back(
+          KeyIndex::entry(RuleHash(rule, [](Symbol word) { return word; }).key(), cost));
     });
     return entries;
   }
@@ -55,7 +56,8 @@ class Composition {
     for (int i = 0; i < part.source_end; ++i) {
       const Symbol symbol = rule.source[i];
       if (hole && i == hole->source_begin) hash.add_source(kLabelX), hole_number = next++;
-      const bool is_out = i < part.source_begin || (hole && i >= hole->source_begin && i < hole->source_end);
+      const bool is_out =
+          i < part.source_begin || (hole && i >= hole->source_begin && i < hole->source_end);
       if (is_gap(symbol)) numbers[old++] = is_out ? 0 : next++;
       if (!is_out) hash.add_source(symbol);
     }
@@ -89,7 +91,8 @@ class Composition {
       if (inner.target_end - inner.target_begin == targets) return;
       if (!may_swap) add_pair(whole, &inner);
       if (inner.source_begin) return;
-      if (!inner.target_begin) add_pair({inner.source_end, sources, inner.target_end, targets}, nullptr);
+      if (!inner.target_begin)
+        add_pair({inner.source_end, sources, inner.target_end, targets}, nullptr);
       if (may_swap && inner.target_end == targets) {
         add_pair({inner.source_end, sources, 0, inner.target_begin}, nullptr);
       }
@@ -103,7 +106,8 @@ class Composition {
         if (end == begin + 1 && is_gap(rule.source[begin])) continue;
         // The target span may grow over words without links.
         for (int from = low; from >= 0 && links_before[from] == links_before[low]; --from) {
-          for (int to = high + 1; to <= targets && links_before[to] == links_before[high + 1]; ++to) {
+          for (int to = high + 1; to <= targets && links_before[to] == links_before[high + 1];
+               ++to) {
             add({begin, end, from, to});
           }
         }

@@ -10,7 +10,8 @@ bool is_shorter(const Sentences& a, const Sentences& b) { return a.list.size() <
 #if defined(__x86_64__)
 __attribute__((target("popcnt")))
 #endif
-size_t count_common_bits(const std::vector<Sentences>& sets, size_t words) {
+size_t
+count_common_bits(const std::vector<Sentences>& sets, size_t words) {
   size_t count = 0;
   for (size_t i = 0; i < words; ++i) {
     uint64_t common = sets[0].bits[i];

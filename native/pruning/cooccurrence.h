@@ -8,9 +8,9 @@
 namespace moses_ff {
 
 // The columns of Cooccurrence::of().
-const std::vector<std::string> kCooccurrenceNames = {
-    "source_sentences", "target_sentences", "joint_sentences",
-    "significance",     "source_chance",    "rarest_word"};
+const std::vector<std::string> kCooccurrenceNames = {"source_sentences", "target_sentences",
+                                                     "joint_sentences",  "significance",
+                                                     "source_chance",    "rarest_word"};
 
 class Fisher {
  public:

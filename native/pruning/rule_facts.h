@@ -9,9 +9,9 @@ namespace moses_ff {
 
 // The columns of describe(). The rule's scores follow them.
 const std::vector<std::string> kFactNames = {
-    "count",           "is_glue",     "gaps",      "source_words",  "target_words", "loose_sources",
-    "loose_targets",   "loose_edges", "edge_gaps", "moved_gaps",    "rank",         "rivals",
-    "source_count",    "best_score"};
+    "count",         "is_glue",       "gaps",         "source_words", "target_words",
+    "loose_sources", "loose_targets", "loose_edges",  "edge_gaps",    "moved_gaps",
+    "rank",          "rivals",        "source_count", "best_score"};
 
 // Orders the rules of one source side by one score, then by the sum of all, then as they come.
 class Rivals {
@@ -59,7 +59,8 @@ inline void add_shape(const Rule& rule, std::vector<float>& facts) {
     if (rule.target.empty()) continue;
     const Symbol target = rule.target[end * last_target];
     loose_edges += !is_gap(target) && !targets[end * last_target];
-    moved_gaps += is_gap(source) != is_gap(target) || (is_gap(target) && target != end * (gaps - 1));
+    moved_gaps +=
+        is_gap(source) != is_gap(target) || (is_gap(target) && target != end * (gaps - 1));
   }
   const size_t source_words = rule.source.size() - gaps, target_words = rule.target.size() - gaps;
   facts.push_back(rule.count);

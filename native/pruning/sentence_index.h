@@ -46,7 +46,8 @@ class SentenceIndex {
       for (size_t begin = 0, end; begin < runs.size(); begin = end) {
         const size_t first = lists.size();
         for (end = begin; end < runs.size() && runs[end].hash == runs[begin].hash; ++end) {
-          if (end == begin || runs[end].sentence != lists.back()) lists.push_back(runs[end].sentence);
+          if (end == begin || runs[end].sentence != lists.back())
+            lists.push_back(runs[end].sentence);
         }
         const Slice<uint32_t> list(&lists[first], lists.size() - first);
         index_.insert(runs[begin].hash).first = {list, bits_of(list)};

@@ -22,7 +22,8 @@ inline std::vector<float> similarities(const VectorModel& model, const TableChun
 inline std::array<float, 2> as_scores(PairSimilarity& similarity, const Rule& rule) {
   float cosines[2] = {};
   if (rule.label == kLabelX) similarity.score(rule, cosines);
-  if (rule.scores.size() + 2 > kMaxScores) throw InputError("the table has too many scores already");
+  if (rule.scores.size() + 2 > kMaxScores)
+    throw InputError("the table has too many scores already");
   return {std::exp(cosines[0]), std::exp(cosines[1])};
 }
 

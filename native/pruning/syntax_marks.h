@@ -9,9 +9,9 @@ namespace moses_ff {
 
 // The marks of an occurrence, from the lowest bit.
 const std::vector<std::string> kMarkNames = {
-    "source_well_formed",  "source_opens",        "source_closes", "source_first_linked",
-    "source_last_linked",  "target_well_formed",  "target_opens",  "target_closes",
-    "target_first_linked", "target_last_linked",  "well_formed"};
+    "source_well_formed",  "source_opens",       "source_closes", "source_first_linked",
+    "source_last_linked",  "target_well_formed", "target_opens",  "target_closes",
+    "target_first_linked", "target_last_linked", "well_formed"};
 
 // Wang et al. (2010): all heads outside the words [begin, end) are one, counting a root's −1.
 inline bool is_well_formed(const int16_t* heads, int begin, int end) {
@@ -36,7 +36,10 @@ class SyntaxMarks {
   // `words` is the vocabulary of the tables to come.
   SyntaxMarks(std::shared_ptr<const Corpus> corpus, const Limits& limits, SideParses source,
               SideParses target, const Vocabulary& words)
-      : corpus_(std::move(corpus)), limits_(limits), source_(std::move(source)), target_(std::move(target)) {
+      : corpus_(std::move(corpus)),
+        limits_(limits),
+        source_(std::move(source)),
+        target_(std::move(target)) {
     add_symbols(words, corpus_->words, symbols_);
   }
 
@@ -60,7 +63,8 @@ class SyntaxMarks {
         marks.push_back(source | target << 5 | (source & target & 1) << 10);
       }
       occurrences.for_each([&](const Placement& placement, const Occurrence& occurrence) {
-        entries.push_back(KeyIndex::entry(placement.hash(*corpus_).key(), marks[occurrence.parent]));
+        entries.push_back(
+            KeyIndex::entry(placement.hash(*corpus_).key(), marks[occurrence.parent]));
       });
     }
     return entries;

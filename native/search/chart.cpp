@@ -23,8 +23,7 @@ Chart::Chart(const Grammar& grammar, RuleCache& rules, const std::vector<std::st
       const uint32_t id = is_reserved_[i] ? kNoWord : table.rules->words().find(words[i]);
       symbols.push_back(word_symbol(id));
     }
-    matchers_.emplace_back(matchers_.size(), table.max_span, std::move(symbols),
-                           filled_, *this);
+    matchers_.emplace_back(matchers_.size(), table.max_span, std::move(symbols), filled_, *this);
   }
 }
 

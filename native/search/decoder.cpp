@@ -153,8 +153,8 @@ Translations Decoder::decode(const Request& request, const Interrupt& interrupt)
   words.insert(words.end(), request.words.begin(), request.words.end());
   words.push_back("</s>");
   EdgeScorer scorer(*model_, rules->store(), weights_, {words, request.first_pass_phrases});
-  const CubePruning::Context context{options_, request.best > 1 || request.with_rule_keys, scorer, workspace->arena,
-                                     interrupt};
+  const CubePruning::Context context{options_, request.best > 1 || request.with_rule_keys, scorer,
+                                     workspace->arena, interrupt};
   const Cell whole =
       Chart(model_->grammar(), *rules, words, request.supplied, workspace->pruning, context)
           .parse();

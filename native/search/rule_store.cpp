@@ -17,7 +17,7 @@ struct StoredSide {
 namespace {
 
 constexpr size_t kBytesPerHashedSide = 80;  // here and in a RuleCache
-constexpr float kUnknown = 1;  // no estimate is above zero
+constexpr float kUnknown = 1;               // no estimate is above zero
 
 // Shows a table's rules to the features.
 class RuleViewer {
@@ -123,9 +123,9 @@ class RuleStore::Ranking {
                                     const std::vector<float>& weights) {
     // Estimates are dear, and never above zero. So most rules lose without one.
     const auto& estimators = store_->estimators_;
-    const bool may_stop = limit && std::all_of(estimators.begin(), estimators.end(), [&](auto* slot) {
-                            return weights[slot->first_score] >= 0;
-                          });
+    const bool may_stop =
+        limit && std::all_of(estimators.begin(), estimators.end(),
+                             [&](auto* slot) { return weights[slot->first_score] >= 0; });
     waiting_.clear();
     for (size_t i = 0; i < size(); ++i) waiting_.push(ranked(rules_[i].isolated_score, i));
     best_.clear();
@@ -287,7 +287,8 @@ float RuleStore::isolated_score(const RuleView& view, const std::vector<float>& 
                                 float* scratch) const {
   model_.evaluate_in_isolation(view, scratch);
   float total = 0;
-  for (size_t column : isolated_columns_) total += std::exchange(scratch[column], 0) * weights[column];
+  for (size_t column : isolated_columns_)
+    total += std::exchange(scratch[column], 0) * weights[column];
   return total;
 }
 

@@ -45,7 +45,7 @@ class RuleStore {
 
   // The side's best rules, up to table-limit. `hash` comes from extend_source_hash.
   SideMatch<RuleList> rank(size_t table, const std::vector<Symbol>& source, uint64_t hash,
-                const std::vector<float>& weights, Arena& arena);
+                           const std::vector<float>& weights, Arena& arena);
 
   // A rule that is in no table. What `view` points to must outlive it.
   ChartRule make(const RuleView& view, const std::vector<float>& weights, Arena& arena) const;

@@ -25,7 +25,8 @@ struct Translations {
   std::vector<std::vector<Step>> derivations;  // parents first, children in source order
   std::string phrases;  // what their X nodes translate to, each once and after a tab
 
-  // The text keys of the rules in the translations, and of all that lie on some complete derivation.
+  // The text keys of the rules in the translations, and of all that lie on some complete
+  // derivation.
   std::vector<uint64_t> used_rules, lattice_rules;
 };
 

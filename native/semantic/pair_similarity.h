@@ -37,7 +37,9 @@ class PairSimilarity {
  private:
   struct Phrases {
     Phrases(const VectorModel& model, Side side)
-        : language(model.language(side)), across(crossing(model, side)), spans(language.autoencoder) {}
+        : language(model.language(side)),
+          across(crossing(model, side)),
+          spans(language.autoencoder) {}
 
     const LanguageVectors& language;
     Layer across;

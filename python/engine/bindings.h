@@ -70,8 +70,9 @@ inline Buffer buffer_of(Bytes bytes) {
 // Pickles, for results that come from other machines, a class that is plain data.
 template <class T>
 auto pickled_as_bytes() {
-  return py::pickle([](const T& self) { return py::bytes(reinterpret_cast<const char*>(&self), sizeof self); },
-                    [](const py::bytes& state) { return load<T>(std::string_view(state).data()); });
+  return py::pickle(
+      [](const T& self) { return py::bytes(reinterpret_cast<const char*>(&self), sizeof self); },
+      [](const py::bytes& state) { return load<T>(std::string_view(state).data()); });
 }
 
 // Lets one thread stop the calls that others are making.

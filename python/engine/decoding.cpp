@@ -46,7 +46,8 @@ void bind_results(py::module_& module) {
   py::class_<Translations>(module, "Translations")
       .def_readonly("texts", &Translations::texts)
       .def_readonly("phrases", &Translations::phrases)
-      .def_property_readonly("used_rules", [](const Translations& self) { return to_array(self.used_rules); })
+      .def_property_readonly("used_rules",
+                             [](const Translations& self) { return to_array(self.used_rules); })
       .def_property_readonly("lattice_rules",
                              [](const Translations& self) { return to_array(self.lattice_rules); })
       .def_property_readonly("totals",
@@ -87,11 +88,12 @@ void bind_decoding(py::module_& module) {
           "decode",
           [](Decoder& self, std::vector<std::string> words,
              std::vector<SuppliedTranslation> supplied, size_t best, bool distinct,
-             bool with_derivations, bool with_phrases, std::string first_pass_phrases, bool with_rule_keys,
-             const Cancellation* cancellation) {
-            return self.decode({std::move(words), std::move(supplied), best, distinct,
-                                with_derivations, with_phrases, std::move(first_pass_phrases), with_rule_keys},
-                               python_interrupt(cancellation));
+             bool with_derivations, bool with_phrases, std::string first_pass_phrases,
+             bool with_rule_keys, const Cancellation* cancellation) {
+            return self.decode(
+                {std::move(words), std::move(supplied), best, distinct, with_derivations,
+                 with_phrases, std::move(first_pass_phrases), with_rule_keys},
+                python_interrupt(cancellation));
           },
           WithoutGil());
 }

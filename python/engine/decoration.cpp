@@ -14,7 +14,8 @@ void bind_decoration(py::module_& module) {
   Shared<Decoration>(module, "Decoration").def_property_readonly("model_id", &Decoration::model_id);
 
   Shared<FillerEncoder>(module, "FillerEncoder")
-      .def_property_readonly("values", [](const FillerEncoder& self) { return self.sides * self.dimension; });
+      .def_property_readonly("values",
+                             [](const FillerEncoder& self) { return self.sides * self.dimension; });
   module.def("phrase_fillers", [](const ModelFile& file) -> std::shared_ptr<FillerEncoder> {
     return std::make_shared<PhraseFillers>(file);
   });
@@ -25,24 +26,29 @@ void bind_decoration(py::module_& module) {
              });
 
   py::class_<Fillers::Source>(module, "FillerSource")
-      .def(py::init<std::shared_ptr<Corpus>, Limits, std::vector<Block>, std::shared_ptr<FillerEncoder>>());
+      .def(py::init<std::shared_ptr<Corpus>, Limits, std::vector<Block>,
+                    std::shared_ptr<FillerEncoder>>());
 
   Kind<Fillers>(module, "Fillers")
       .def_readonly_static("PARTS", &Fillers::kParts)
       .def("collect", &Fillers::collect, WithoutGil())
       .def("sort", &Fillers::sort, WithoutGil());
-  module.def("filler_index", [](const Fillers::Source& source, bool medians) -> std::shared_ptr<Fillers> {
-    return std::make_shared<FillerIndex>(source, medians);
-  });
-  module.def("filler_sums", [](const Fillers::Source& source, const Array<uint64_t>& keys,
-                               const Array<uint8_t>& gaps) -> std::shared_ptr<Fillers> {
-    return std::make_shared<FillerSums>(source, to_vector(keys), to_vector(gaps));
-  });
+  module.def("filler_index",
+             [](const Fillers::Source& source, bool medians) -> std::shared_ptr<Fillers> {
+               return std::make_shared<FillerIndex>(source, medians);
+             });
+  module.def("filler_sums",
+             [](const Fillers::Source& source, const Array<uint64_t>& keys,
+                const Array<uint8_t>& gaps) -> std::shared_ptr<Fillers> {
+               return std::make_shared<FillerSums>(source, to_vector(keys), to_vector(gaps));
+             });
 
   Kind<RuleKeys>(module, "RuleKeys")
       .def(py::init<std::shared_ptr<Corpus>>())
       .def("__len__", [](const RuleKeys& self) { return self.keys.size(); })
-      .def("arrays", [](const RuleKeys& self) { return py::make_tuple(to_array(self.keys), to_array(self.gaps)); });
+      .def("arrays", [](const RuleKeys& self) {
+        return py::make_tuple(to_array(self.keys), to_array(self.gaps));
+      });
 
   Kind<TrainedDecoration>(module, "TrainedDecoration")
       .def(py::init<const ModelFile&, const Corpus&, bool>(), WithoutGil());
@@ -63,7 +69,8 @@ void bind_decoration(py::module_& module) {
       .def(pickled_as_bytes<Survey>());
 
   py::class_<Decorator>(module, "Decorator")
-      .def(py::init<std::shared_ptr<Decoration>, std::shared_ptr<InputMatcher>, std::shared_ptr<PackedTable>>())
+      .def(py::init<std::shared_ptr<Decoration>, std::shared_ptr<InputMatcher>,
+                    std::shared_ptr<PackedTable>>())
       .def("text", &Decorator::text, WithoutGil())
       .def("pack", &Decorator::pack, WithoutGil());
 }

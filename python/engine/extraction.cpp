@@ -14,7 +14,8 @@ std::vector<uint32_t> phrase_pairs(const Corpus& corpus, const Limits& limits) {
   for (uint32_t sentence = 0; sentence < corpus.sentence_count(); ++sentence) {
     occurrences.read(sentence);
     for (const PhrasePair& pair : occurrences.pairs()) {
-      rows.insert(rows.end(), {sentence, pair.source_begin, pair.source_end, pair.target_begin, pair.target_end});
+      rows.insert(rows.end(), {sentence, pair.source_begin, pair.source_end, pair.target_begin,
+                               pair.target_end});
     }
   }
   return rows;
@@ -47,10 +48,12 @@ void bind_extraction(py::module_& module) {
   });
 
   py::class_<CorpusScanner>(module, "CorpusScanner")
-      .def(py::init<std::shared_ptr<Corpus>, const Limits&, std::shared_ptr<InputMatcher>>(), WithoutGil())
+      .def(py::init<std::shared_ptr<Corpus>, const Limits&, std::shared_ptr<InputMatcher>>(),
+           WithoutGil())
       .def("sample",
            [](const CorpusScanner& self, const std::vector<uint32_t>& sentences) {
-             const CorpusScanner::Sample sample = without_gil([&] { return self.sample(sentences); });
+             const CorpusScanner::Sample sample =
+                 without_gil([&] { return self.sample(sentences); });
              return py::make_tuple(sample.occurrences, sample.wanted, to_array(sample.prefixes));
            })
       .def("collect", &CorpusScanner::collect, WithoutGil())
@@ -79,7 +82,8 @@ void bind_extraction(py::module_& module) {
           "tally",
           [](const ShardScorer& self, Bytes occurrences, size_t parts) {
             ShardScorer::Tally tally = self.tally(occurrences, parts);
-            return std::tuple(std::move(tally.rules), std::move(tally.targets), as_list(tally.bins), tally.rule_count);
+            return std::tuple(std::move(tally.rules), std::move(tally.targets), as_list(tally.bins),
+                              tally.rule_count);
           },
           WithoutGil())
       .def("text", &ShardScorer::text, WithoutGil())

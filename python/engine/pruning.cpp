@@ -65,10 +65,10 @@ void bind_syntax(py::module_& module) {
   });
 
   py::class_<SyntaxMarks>(module, "SyntaxMarks")
-      .def(py::init<std::shared_ptr<Corpus>, const Limits&, SideParses, SideParses, const Vocabulary&>())
-      .def("entries", [](const SyntaxMarks& self, Block block) {
-        return array_from([&] { return self.entries(block); });
-      })
+      .def(py::init<std::shared_ptr<Corpus>, const Limits&, SideParses, SideParses,
+                    const Vocabulary&>())
+      .def("entries", [](const SyntaxMarks& self,
+                         Block block) { return array_from([&] { return self.entries(block); }); })
       .def("of", [](const SyntaxMarks& self, const TableChunk& chunk, const KeyIndex& index) {
         return array_from([&] { return self.of(chunk, index); }, 1 + kMarkNames.size());
       });
@@ -81,7 +81,8 @@ void bind_pruning(py::module_& module) {
 
   py::class_<KeyIndex>(module, "KeyIndex")
       .def(py::init([](Bytes entries) {
-             return KeyIndex({reinterpret_cast<const uint64_t*>(entries.data), entries.size / sizeof(uint64_t)});
+             return KeyIndex({reinterpret_cast<const uint64_t*>(entries.data),
+                              entries.size / sizeof(uint64_t)});
            }),
            py::keep_alive<1, 2>());
 
@@ -92,12 +93,15 @@ void bind_pruning(py::module_& module) {
     return array_from([&] { return Composition::of(chunk, index, may_swap); });
   });
 
-  py::class_<Fisher>(module, "Fisher").def(py::init<size_t>()).def("significance", &Fisher::significance);
+  py::class_<Fisher>(module, "Fisher")
+      .def(py::init<size_t>())
+      .def("significance", &Fisher::significance);
 
   module.attr("COOCCURRENCE_NAMES") = kCooccurrenceNames;
   py::class_<Cooccurrence>(module, "Cooccurrence")
       .def(py::init([](std::shared_ptr<Corpus> corpus, const Vocabulary& words) {
-        return without_gil([&] { return std::make_unique<Cooccurrence>(corpus, words, python_interrupt()); });
+        return without_gil(
+            [&] { return std::make_unique<Cooccurrence>(corpus, words, python_interrupt()); });
       }))
       .def("of", [](const Cooccurrence& self, const TableChunk& chunk) {
         return array_from([&] { return self.of(chunk); }, kCooccurrenceNames.size());

@@ -18,8 +18,9 @@ void bind_tables(py::module_& module) {
         return py::buffer_info(reinterpret_cast<const uint8_t*>(self.bytes().data), self.size());
       })
       .def("write", [](Buffer& self, Bytes more) { self.append(view(more)); })
-      .def(py::pickle([](const Buffer& self) { return py::make_tuple(py::bytes(view(self.bytes()))); },
-                      [](const py::tuple& state) { return buffer_of(state[0].cast<Bytes>()); }));
+      .def(py::pickle(
+          [](const Buffer& self) { return py::make_tuple(py::bytes(view(self.bytes()))); },
+          [](const py::tuple& state) { return buffer_of(state[0].cast<Bytes>()); }));
 
   Shared<InputMatcher>(module, "InputMatcher")
       .def(py::init<const std::vector<std::vector<std::string>>&, size_t>());
@@ -36,10 +37,14 @@ void bind_tables(py::module_& module) {
           [](const PackPiece& self) {
             const py::bytes entries(reinterpret_cast<const char*>(self.entries.data()),
                                     self.entries.size() * sizeof(PackPiece::Entry));
-            return py::make_tuple(py::bytes(view(self.bytes.bytes())), entries, self.rules, self.scores);
+            return py::make_tuple(py::bytes(view(self.bytes.bytes())), entries, self.rules,
+                                  self.scores);
           },
           [](const py::tuple& state) {
-            PackPiece piece{buffer_of(state[0].cast<Bytes>()), {}, state[2].cast<uint64_t>(), state[3].cast<size_t>()};
+            PackPiece piece{buffer_of(state[0].cast<Bytes>()),
+                            {},
+                            state[2].cast<uint64_t>(),
+                            state[3].cast<size_t>()};
             const Bytes entries = state[1].cast<Bytes>();
             for (const char* at = entries.data; at != entries.end();) {
               piece.entries.push_back(take<PackPiece::Entry>(at));
@@ -47,8 +52,9 @@ void bind_tables(py::module_& module) {
             return piece;
           }));
 
-  py::class_<PackWriter::Slots>(module, "Slots")
-      .def("__len__", [](const PackWriter::Slots& self) { return self.entries.size(); });
+  py::class_<PackWriter::Slots>(module, "Slots").def("__len__", [](const PackWriter::Slots& self) {
+    return self.entries.size();
+  });
 
   py::class_<PackWriter>(module, "PackWriter")
       .def(py::init())
@@ -63,9 +69,12 @@ void bind_tables(py::module_& module) {
       .def("finish", &PackWriter::finish, WithoutGil());
 
   py::class_<ParsedChunk>(module, "ParsedChunk")
-      .def(py::init([](std::string_view text, uint64_t first_line, int scores, bool is_phrase_based) {
-        return without_gil([&] { return std::make_unique<ParsedChunk>(text, first_line, scores, is_phrase_based); });
-      }))
+      .def(py::init(
+          [](std::string_view text, uint64_t first_line, int scores, bool is_phrase_based) {
+            return without_gil([&] {
+              return std::make_unique<ParsedChunk>(text, first_line, scores, is_phrase_based);
+            });
+          }))
       .def_readonly("model_id", &ParsedChunk::model_id)
       .def_readonly("local_piece", &ParsedChunk::local_piece)
       .def("adopt", &ParsedChunk::adopt, WithoutGil())

@@ -13,7 +13,7 @@ from moses_ff.files import StrPath, name_of, read_text, require_files
 from moses_ff.lm import DEFAULT_ORDER, MAX_ORDER, MIN_ORDER
 from moses_ff.pruning.options import PruneOptions
 from moses_ff.tuning.settings import TuneSettings
-from moses_ff.vectors.settings import ENCODERS, METHODS, EmbedSettings, TRAINED_SCORES
+from moses_ff.vectors.settings import ENCODERS, METHODS, TRAINED_SCORES, EmbedSettings
 
 BASELINE = "Baseline"
 
@@ -87,7 +87,10 @@ class Variant:
                 "a method and a feature that reads its vectors go together",
             ),
             (self.keep and not self.prune, "keep needs a method to prune by"),
-            (self.encoder != ENCODERS[0] and self.method not in ("mean", "median"), "an encoder is for the methods mean and median"),
+            (
+                self.encoder != ENCODERS[0] and self.method not in ("mean", "median"),
+                "an encoder is for the methods mean and median",
+            ),
             (self.shuffle and not self.method, "shuffle needs a method"),
             (
                 self.without and (self.method != "trained" or {*self.without} - {*TRAINED_SCORES}),
@@ -102,7 +105,9 @@ class Variant:
 
     @property
     def pruning(self) -> PruneOptions:
-        return PruneOptions(self.prune, by=self.by, features=self.groups, negatives=self.negatives, ratio=self.ratio)
+        return PruneOptions(
+            self.prune, by=self.by, features=self.groups, negatives=self.negatives, ratio=self.ratio
+        )
 
 
 @dataclass(frozen=True)

@@ -155,9 +155,14 @@ def _plot_sizes(curves: Mapping[str, Sequence[Row]], baseline: Row, path: Path) 
     axes.axhline(baseline.bleu, color="0.6", linestyle="--", linewidth=1, label="All rules")
     for name, rows in curves.items():
         points = sorted((100 * row.kept, row.bleu, row.spread) for row in rows)
-        axes.errorbar(*zip(*points, strict=True), marker="o", markersize=4, label=f" {name}")
+        sizes, bleu, spreads = zip(*points, strict=True)
+        axes.errorbar(sizes, bleu, spreads, marker="o", markersize=4, label=f" {name}")
     axes.set(xscale="log", xlabel="Rules kept", ylabel="Test BLEU")
-    axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}%", minor_formatter=NullFormatter())
+    axes.xaxis.set(
+        major_locator=LogLocator(subs=(1, 2, 5)),
+        major_formatter="{x:g}%",
+        minor_formatter=NullFormatter(),
+    )
     for text in figure.legend(loc="outside right upper", frameon=False).get_texts():
         text.set_parse_math(False)
     _save(figure, path)

@@ -42,7 +42,9 @@ class SharedFiles:
         files[layout.VECTORS] = (
             self._bilingual(0)
             if variant.encoder == "brae"
-            else shared_steps.vector_model(self._cache, self._corpus, variant.method, seed, self._threads)
+            else shared_steps.vector_model(
+                self._cache, self._corpus, variant.method, seed, self._threads
+            )
         )
         if variant.method == "syntax":
             files[PARSES] = self._parses
@@ -67,10 +69,13 @@ class SharedFiles:
         return {**files, **self._cache.run(f"decorate-{variant.method}", depends_on, make)}
 
     def pruned(self, variant: Variant, baseline: Ini) -> list[tuple[Artifact, float]]:
-        """For each of the variant's sizes, a filtered table and the share of all rules that stayed."""
+        """For each of the variant's sizes, a filtered table and the share of all rules kept."""
         options, keeps = variant.pruning, variant.keep or (0,)
         needs = families_needed(options)
-        given = {"dev": self._inputs[0], **dict(zip(("source", "target", "alignment"), self._corpus, strict=True))}
+        given = {
+            "dev": self._inputs[0],
+            **dict(zip(("source", "target", "alignment"), self._corpus, strict=True)),
+        }
         if "similarity" in needs:
             given["vectors"] = self._bilingual(0)
         if "syntax" in needs and (self._data.parses or self._data.parser):
@@ -82,10 +87,15 @@ class SharedFiles:
         whole, inputs = self._whole, [each.path for each in self._inputs]
 
         def make(folder: Path) -> None:
-            ini, kept = shared_steps.over_cache(baseline, self._plain, self._cache), folder / "all.pack"
+            ini, kept = (
+                shared_steps.over_cache(baseline, self._plain, self._cache),
+                folder / "all.pack",
+            )
             with ranked(whole.path, options, ini, kept, self._threads) as table:
                 for keep in keeps:
-                    (folder / f"{keep}.share").write_text(repr(table.write(kept, keep or None).share))
+                    (folder / f"{keep}.share").write_text(
+                        repr(table.write(kept, keep or None).share)
+                    )
                     filter_table(kept, inputs, folder / f"{keep}.pack", threads=self._threads)
             kept.unlink()
 
@@ -104,7 +114,9 @@ class SharedFiles:
 
     def _bilingual(self, dimension: int) -> Artifact:
         seed = self._settings.seed
-        return shared_steps.bilingual_model(self._cache, self._corpus, dimension, seed, self._threads)
+        return shared_steps.bilingual_model(
+            self._cache, self._corpus, dimension, seed, self._threads
+        )
 
     @cached_property
     def _whole(self) -> Artifact:
@@ -112,7 +124,9 @@ class SharedFiles:
         if self._data.table:
             return Artifact.of(self._data.table)
         depends_on = [self._corpus, self._cutoffs]
-        made = self._cache.run("extract-all", depends_on, lambda to: self._extract(to / layout.TABLE, []))
+        made = self._cache.run(
+            "extract-all", depends_on, lambda to: self._extract(to / layout.TABLE, [])
+        )
         return made[layout.TABLE]
 
     @cached_property
@@ -148,7 +162,9 @@ class SharedFiles:
 
     @cached_property
     def _cutoffs(self) -> Cutoffs:
-        return shared_steps.sensible_cutoffs(self._sides[0]) if self._settings.cutoffs else Cutoffs()
+        return (
+            shared_steps.sensible_cutoffs(self._sides[0]) if self._settings.cutoffs else Cutoffs()
+        )
 
     def _extract(self, output: Path, inputs: Sequence[Path]) -> None:
         source, target, alignment = (each.path for each in self._corpus)

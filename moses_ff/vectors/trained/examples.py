@@ -157,7 +157,7 @@ class Examples:
         outward = np.array([-1, 1])
         places = np.column_stack([first, last]) + outward
         grows = self._is_loose[places] & (random.random(places.shape) < 0.5)
-        return self._classes.take(places + outward * grows)
+        return np.asarray(self._classes.take(places + outward * grows))
 
     def _index_spellings(self) -> None:
         """`spelled` has a column for each of `spellings`, and a row a word. Then it has the same

@@ -321,6 +321,7 @@ class SearchOptions:
         rule_limit: int,
         beam: float,
         rule_memory: int,
+        guided: bool,
         drop_unknown: bool,
         unknown_prefix: str,
         unknown_suffix: str,

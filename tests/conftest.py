@@ -69,3 +69,11 @@ def system(tmp_path_factory):
             dev_target=SAMPLE / "dev.en",
             output=tmp_path_factory.mktemp("trained") / "my système",
         )
+
+
+@pytest.fixture(scope="session")
+def bilingual(tmp_path_factory):
+    model = tmp_path_factory.mktemp("bilingual") / "brae.model"
+    settings = moses_ff.EmbedSettings("brae", 24, rounds=20)
+    moses_ff.embed(*CORPUS[:2], model, alignment=CORPUS[2], settings=settings)
+    return model

@@ -39,10 +39,11 @@ def phrase_pairs(source, target, links, max_span):
     ]
 
 
-def occurrences(corpus, limits=None):
+def occurrences(corpus, limits=None, *, spans=False):
     """Yield (rule, fractional count, fillers). A rule's target gaps are numbers in source order.
 
     A filler is its source words, its target words, and its sentence and range in the source.
+    With `spans`, the rule's two sentences and its ranges in them stand in for the fillers.
     """
     limits = limits or Limits()
     for source, target, links in corpus:
@@ -69,7 +70,7 @@ def occurrences(corpus, limits=None):
                     (tuple(source[i] for i in g), tuple(target[j] for j in h), tuple(source), g)
                     for g, h in gaps
                 ]
-                yield rule, 1 / len(found), fillers
+                yield rule, 1 / len(found), [(source, f), (target, e)] if spans else fillers
 
 
 def _is_allowed(f, e, gaps, links, limits):

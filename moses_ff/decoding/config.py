@@ -28,6 +28,7 @@ class Search:
     beam_threshold: float = 0.00001  # 0 drops none
     rule_limit: int = 5000  # rule matches tried for each span; 0 is all
     rule_memory_mb: int = 256  # for rules that have been read; ours alone, and changes no result
+    guided: bool = False  # ours alone: a quick first search directs the pops
     drop_unknown: bool = False
     unknown_prefix: str = ""
     unknown_suffix: str = ""
@@ -218,6 +219,7 @@ def _search(ini: Ini) -> Search:
         sections.parse_number(beam.text, beam) if beam else Search.beam_threshold,
         sections.count_of(ini, "rule-limit", Search.rule_limit),
         Search.rule_memory_mb,
+        sections.is_set(ini, "guided-search"),
         sections.is_set(ini, "drop-unknown"),
         sections.text_of(ini, "unknown-word-prefix", "UNK") if marks else "",
         sections.text_of(ini, "unknown-word-suffix", "") if marks else "",

@@ -178,6 +178,7 @@ class Decoder:
             rule_limit=search.rule_limit,
             beam=search.beam,
             rule_memory=search.rule_memory_mb << 20,
+            guided=search.guided,
             drop_unknown=search.drop_unknown,
             unknown_prefix=search.unknown_prefix,
             unknown_suffix=search.unknown_suffix,

@@ -21,6 +21,7 @@ SUPPORTED: dict[str, tuple[str | None, str | None]] = {
     "stack": ("s", "N: hypotheses kept for each span and label; 0 is all (200)"),
     "beam-threshold": ("b", "P: drop those this far below the best; 0 drops none (0.00001)"),
     "rule-limit": (None, "N: rule matches tried for each span; 0 is all (5000)"),
+    "guided-search": (None, "spend the pops where a quick first search expects them to pay"),
     "max-chart-span": (None, "N...: widest span for each table; 0 is any (20)"),
     "n-best-list": (None, "FILE N [distinct]: write the best translations; - is stdout"),
     "print-alignment-info-in-n-best": (None, "add word alignments to them"),

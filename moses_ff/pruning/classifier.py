@@ -84,14 +84,8 @@ def train_classifier(
 
     random = np.random.default_rng(seed)
     machines, accuracies, odds, uses = {}, {}, [], []
-    for kind, each in examples.items():
+    for kind, each in _plentiful(examples).items():
         counts = len(each.positives), len(each.negatives)
-        if min(counts) < _LEAST_EXAMPLES:
-            raise InputError(
-                f"the dev set gives {counts[0]} positive and {counts[1]} negative examples of"
-                f" {kind} entries, which is too few; give more text and the moses.ini that uses"
-                " this table, or choose another --method"
-            )
         order = random.permutation(sum(counts))
         features, labels = (
             np.concatenate([each.positives, each.negatives])[order],
@@ -113,4 +107,21 @@ def train_classifier(
     if coverage is not None:
         cut = np.quantile(np.repeat(np.concatenate(odds), np.concatenate(uses)), 1 - coverage)
         machines = {kind: machine.scaled(1, -float(cut)) for kind, machine in machines.items()}
-    return Classifier(groups, machines, accuracies)
+    stand_in = next(iter(machines.values()))
+    return Classifier(groups, {kind: machines.get(kind, stand_in) for kind in examples}, accuracies)
+
+
+def _plentiful(examples: Mapping[str, Examples]) -> dict[str, Examples]:
+    enough = {
+        kind: each
+        for kind, each in examples.items()
+        if min(len(each.positives), len(each.negatives)) >= _LEAST_EXAMPLES
+    }
+    if not enough:
+        raise InputError(
+            "the dev set gives too few examples of entries that are used and unused; give more"
+            " text and the moses.ini that uses this table, or choose another --method"
+        )
+    for kind in examples.keys() - enough.keys():
+        log.warning("The dev set uses too few %s entries, so the other kind's SVM rates them", kind)
+    return enough

@@ -29,7 +29,6 @@ _BATCH_SIZE = 128
 _ROWS_AT_ONCE = 2048
 _RATE, _WORD_RATE = 0.002, 0.05
 _L2 = 0.00001
-_PATIENCE = 3
 
 
 @dataclass(frozen=True)
@@ -154,17 +153,14 @@ def train_bilingual(
         return _found(sides[0].guess(sides[0].encode(rows)), sides[1].encode(rows))
 
     size = min(_PAIRS_A_ROUND, max(len(training), _LEAST_STEPS_A_ROUND * _BATCH_SIZE))
-    best, best_share, best_round, after = list(pretrained), -1.0, 0, 0.0
+    best, best_share, after = list(pretrained), -1.0, 0.0
     with progress("Matching translations", "rounds", settings.rounds) as advance:
         for number in range(settings.rounds):
             rows = np.resize(random.permutation(training), size)
             _alternate(sides, rows, min(1, 2 - 2 * number / settings.rounds), threads)
             log.debug("Round %d: %.3f found", number, share := found(dev))
             if share > best_share:
-                best, best_share, best_round = [side.language() for side in sides], share, number
-                after = found(test)
-            elif number - best_round == _PATIENCE:
-                break
+                best, best_share, after = [side.language() for side in sides], share, found(test)
             advance(1)
     return best, {"phrases": len(test), "autoencoder": before, "bilingual": after}
 

@@ -23,7 +23,7 @@ class EmbedSettings:
     # The autoencoder stops when it no longer improves, or at the first of these.
     max_steps: int = 3000
     max_epochs: int = 20
-    rounds: int = 30  # of bilingual training, at most
+    rounds: int = 30  # of bilingual training; the best on held-out pairs stays
     seed: int = 1
 
     def __post_init__(self) -> None:

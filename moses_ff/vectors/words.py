@@ -62,6 +62,9 @@ def train_word_vectors(sentences: Sequence[Sequence[str]], settings: EmbedSettin
     tokens = [token for token in trained.index_to_key if token != UNKNOWN]
     unknown = trained[UNKNOWN] if UNKNOWN in trained else trained.vectors.mean(axis=0)
     vectors = np.stack([unknown, *(trained[token] for token in tokens)])
+    if settings.encoder == "brae" and len(tokens) > 1:
+        # From little text they all point one way, and the max-margin loss would keep them so.
+        vectors[1:] -= vectors[1:].mean(axis=0)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     return WordVectors(_as_lines([UNKNOWN, *tokens]), _as_lines(merges), vectors)
 

@@ -88,9 +88,10 @@ class Feature {
   // For what depends on the rule alone. It counts before table-limit is applied.
   virtual void evaluate_in_isolation(const RuleView&, float* /*scores*/) const {}
 
-  // A guess, never above zero, at what evaluate_when_applied will add to the first score. It ranks
-  // rules and is not part of any score.
-  virtual float estimate(const RuleView&) const { return 0; }
+  // A guess from a rule's target, never above zero, at what evaluate_when_applied will add to the
+  // first score. It ranks rules and is not part of any score. If it is below `floor`, any value
+  // between the two will do.
+  virtual float estimate(Slice<const Word*> /*target*/, float /*floor*/) const { return 0; }
 
   // Work to do once for a rule, when the search first applies it.
   virtual const void* prepare(const RuleView&, Arena&) const { return nullptr; }

@@ -117,13 +117,20 @@ struct TailSizes {
   bool has_vectors;
 };
 
-// Fills the target, vectors and links of a rule that has its source. False if they are damaged.
-inline bool read_tail(Bytes tail, uint32_t words, Rule& rule) {
-  Cursor cursor(tail);
-  const TailSizes sizes(cursor);
+// Fills the target of a rule that has its source. False if it is damaged.
+inline bool read_target(Cursor& cursor, const TailSizes& sizes, uint32_t words, Rule& rule) {
   cursor.read_symbols(sizes.target, words, rule.target);
   uint64_t gap_uses = 0;  // a byte a gap
   for (Symbol symbol : rule.target) gap_uses += is_gap(symbol) ? 1ull << 8 * symbol : 0;
+  return cursor.intact && rule.target.size() <= kMaxSymbols &&
+         gap_uses == (0x01010101ull >> 8 * (kMaxGaps - rule.gaps()));
+}
+
+// Likewise, with its vectors and links.
+inline bool read_tail(Bytes tail, uint32_t words, Rule& rule) {
+  Cursor cursor(tail);
+  const TailSizes sizes(cursor);
+  if (!read_target(cursor, sizes, words, rule)) return false;
   rule.vectors = sizes.has_vectors ? cursor.take(cursor.varint(kUnknownSymbol)) : Bytes();
   rule.links.clear();
   const uint32_t width = static_cast<uint32_t>(rule.source.size());
@@ -134,9 +141,7 @@ inline bool read_tail(Bytes tail, uint32_t words, Rule& rule) {
         cursor.intact && !is_gap(rule.source[link.source]) && !is_gap(rule.target[link.target]);
     rule.links.push_back(link);
   }
-  return cursor.intact && rule.target.size() <= kMaxSymbols &&
-         rule.links.size() <= kMaxSymbols * kMaxSymbols &&
-         gap_uses == (0x01010101ull >> 8 * (kMaxGaps - rule.gaps()));
+  return cursor.intact && rule.links.size() <= kMaxSymbols * kMaxSymbols;
 }
 
 // Reads the body of a group into room.rule. After a fault, next() and intact() return false.

@@ -84,6 +84,13 @@ class PackedTable {
     file_.require(packed::read_tail(tail, words_.size(), rule));
   }
 
+  // The same for its target alone.
+  void read_target(Bytes tail, Rule& rule) const {
+    packed::Cursor cursor(tail);
+    const packed::TailSizes sizes(cursor);
+    file_.require(packed::read_target(cursor, sizes, words_.size(), rule));
+  }
+
   // Whether some source side has several groups.
   bool is_scattered() const { return repeat_count() > 0; }
 

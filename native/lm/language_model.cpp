@@ -1,5 +1,7 @@
 #include "language_model.h"
 
+#include <cmath>
+
 #include "../search/grammar.h"
 #include "join_cache.h"
 #include "lm/model.hh"
@@ -37,16 +39,17 @@ class LanguageModel : public Feature {
     for (const Word& word : grammar.words()) indices_.push_back(look_up(word));
   }
 
-  float estimate(const RuleView& rule) const override {
-    return std::min(0.0f, kLn10 * score_runs(rule, [](const ChartState*, int) {}));
+  float estimate(Slice<const Word*> target, float floor) const override {
+    return std::min(0.0f, kLn10 * score_runs(target, floor, [](const ChartState*, int) {}));
   }
 
   const void* prepare(const RuleView& rule, Arena& arena) const override {
     PreparedRule::Piece pieces[2 * kMaxGaps + 1];
     size_t count = 0;
-    const float inner_score = score_runs(rule, [&](const ChartState* words, int gap) {
-      pieces[count++] = {words ? arena.make(Fragment(arena.make(*words))) : nullptr, gap};
-    });
+    const float inner_score =
+        score_runs(rule.target, -INFINITY, [&](const ChartState* words, int gap) {
+          pieces[count++] = {words ? arena.make(Fragment(arena.make(*words))) : nullptr, gap};
+        });
     if (!count) pieces[count++] = {arena.make(Fragment(arena.make(ChartState{}))), -1};
     return arena.make(PreparedRule{arena.copy<PreparedRule::Piece>({pieces, count}), inner_score});
   }
@@ -84,11 +87,11 @@ class LanguageModel : public Feature {
     return model_.GetVocabulary().Index(StringPiece(word.text.data(), word.text.size()));
   }
 
-  // Calls visit(state, -1) for each run and visit(null, number) for each gap. Returns log10.
+  // Calls visit(state, -1) for each run and visit(null, number) for each gap. Returns log10, as
+  // soon as the natural logarithm falls below `floor`.
   template <class Visit>
-  float score_runs(const RuleView& rule, Visit visit) const {
+  float score_runs(Slice<const Word*> words, float floor, Visit visit) const {
     float total = 0;
-    const Slice<const Word*> words = rule.target;
     for (size_t i = 0; i < words.size();) {
       if (words[i]->is_gap()) {
         visit(nullptr, words[i++]->gap);
@@ -99,6 +102,7 @@ class LanguageModel : public Feature {
       if (i == 0 && words[0]->text == "<s>") scorer.BeginSentence(), ++i;
       for (; i < words.size() && !words[i]->is_gap(); ++i) {
         scorer.Terminal(words[i]->id == kNoWord ? look_up(*words[i]) : indices_[words[i]->id]);
+        if (const float so_far = total + scorer.Finish(); kLn10 * so_far < floor) return so_far;
       }
       total += scorer.Finish();
       visit(&state, -1);

@@ -27,7 +27,7 @@ Chart::Chart(const Grammar& grammar, RuleCache& rules, const std::vector<std::st
   }
 }
 
-Cell Chart::parse() {
+Cell Chart::parse(CubePruning::Effort effort) {
   for (begin_ = words_.size(); begin_-- > 0;) {
     last_end_ = begin_;
     for (Matcher& matcher : matchers_) matcher.match_from_word(begin_);
@@ -35,7 +35,8 @@ Cell Chart::parse() {
     for (uint32_t end = begin_ + 1; end <= last_end_; ++end) {
       if (cubes_[end].empty()) continue;
       context_.interrupt();
-      const Cell cell = pruning_.fill(cubes_[end], context_);
+      const Cell cell = pruning_.fill(fillings_.size(), cubes_[end], effort, context_);
+      fillings_.push_back({context_.arena.copy<const Cube*>(cubes_[end]), cell});
       cubes_[end].clear();
       if (end - begin_ == words_.size()) return cell;
       for (const Label label : {kLabelX, kLabelS}) {

@@ -13,8 +13,16 @@ class Chart {
         const std::vector<SuppliedTranslation>& supplied, CubePruning& pruning,
         const CubePruning::Context& context);
 
+  struct Filling {
+    Slice<const Cube*> cubes;
+    Cell cell;
+  };
+
   // Returns the cell of the whole sentence.
-  Cell parse();
+  Cell parse(CubePruning::Effort effort);
+
+  // In the order of filling. The last is the whole sentence's, if the rules can cover it.
+  const std::vector<Filling>& fillings() const { return fillings_; }
 
  private:
   using Matcher = RuleMatcher<Chart, const Stack*>;
@@ -38,6 +46,7 @@ class Chart {
   std::vector<bool> is_reserved_;  // by position, for an exclusive translation
   Constituents<const Stack*> filled_;
   std::vector<Matcher> matchers_;
+  std::vector<Filling> fillings_;
   uint32_t begin_ = 0;                           // the current start
   std::vector<std::vector<const Cube*>> cubes_;  // from there, by end
   uint32_t last_end_ = 0;                        // of those cubes

@@ -10,17 +10,10 @@ constexpr uint64_t kRuleStep = 0x9e3779b97f4a7c15;
 constexpr uint64_t kGapSteps[kMaxGaps] = {0xb7e151628aed2a6b, 0x6a09e667f3bcc909,
                                           0xbb67ae8584caa73b, 0x3c6ef372fe94f82b};
 
-float corner_estimate(const Cube* cube) {
-  float score = cube->rules[0].future_score;
-  for (size_t gap = 0; gap < cube->gap_count; ++gap) score += cube->gaps[gap]->scores[0];
-  return score;
-}
-
 }  // namespace
 
-Cell CubePruning::fill(std::vector<const Cube*>& cubes, const Context& context) {
-  const SearchOptions& options = context.options;
-  keep_best_cubes(cubes, options.rule_limit);
+Cell CubePruning::fill(uint32_t cell, Slice<const Cube*> cubes, Effort effort,
+                       const Context& context) {
   candidates_.clear();
   scored_rules_.clear();
   queue_.clear();
@@ -28,33 +21,39 @@ Cell CubePruning::fill(std::vector<const Cube*>& cubes, const Context& context) 
   group_of_state_.clear();
   for (std::vector<Group>& groups : groups_) groups.clear();
 
-  for (size_t i = 0; i < cubes.size(); ++i) {
-    Edge corner{cubes[i], nullptr, 0, {}, 0};
-    const uint32_t scored = score_rule(corner, context.scorer);
-    candidates_.push_back({corner, scored, 0, finish_hash(i + 1), 0});
-    queue_newest(context.scorer);
-  }
+  queue_corners(cubes, effort.cube_limit, context.scorer);
   std::array<float, kLabels> best_score;
   best_score.fill(-std::numeric_limits<float>::infinity());
   for (size_t pops = 1; !queue_.empty(); ++pops) {
     const uint32_t popped = index_of(queue_.pop());
     const Edge& edge = candidates_[popped].edge;
+    if (edge.score < effort.floor && pops > 1) break;
     const Label label = edge.rule->view.label;
     best_score[label] = std::max(best_score[label], edge.score);
-    if (edge.score >= best_score[label] - options.beam) recombine(popped, label);
-    if (pops == options.pop_limit) break;
+    if (edge.score >= best_score[label] - context.options.beam) recombine(popped, label);
+    if (pops == effort.pop_limit) break;
     if (pops % 4096 == 0) context.interrupt();
     push_neighbours(popped, context.scorer);
   }
-  return {build_stack(kLabelX, context), build_stack(kLabelS, context)};
+  return {build_stack(cell, kLabelX, context), build_stack(cell, kLabelS, context)};
 }
 
-void CubePruning::keep_best_cubes(std::vector<const Cube*>& cubes, size_t limit) {
-  if (!limit || cubes.size() <= limit) return;
-  std::stable_sort(cubes.begin(), cubes.end(), [](const Cube* a, const Cube* b) {
-    return corner_estimate(a) > corner_estimate(b);
-  });
-  cubes.resize(limit);
+void CubePruning::queue_corners(Slice<const Cube*> cubes, size_t limit, EdgeScorer& scorer) {
+  const auto queue = [&](size_t i) {
+    Edge corner{cubes[i], nullptr, 0, {}, 0};
+    const uint32_t scored = score_rule(corner, scorer);
+    candidates_.push_back({corner, scored, 0, finish_hash(i + 1), 0});
+    queue_newest(scorer);
+  };
+  if (!limit || cubes.size() <= limit) {
+    for (size_t i = 0; i < cubes.size(); ++i) queue(i);
+    return;
+  }
+  ranking_.clear();
+  for (size_t i = 0; i < cubes.size(); ++i)
+    ranking_.push_back(ranked(corner_estimate(cubes[i]), i));
+  std::partial_sort(ranking_.begin(), ranking_.begin() + limit, ranking_.end(), std::greater());
+  for (size_t i = 0; i < limit; ++i) queue(index_of(ranking_[i]));
 }
 
 void CubePruning::push_neighbours(uint32_t candidate, EdgeScorer& scorer) {
@@ -102,6 +101,7 @@ void CubePruning::queue_newest(EdgeScorer& scorer) {
   Candidate& newest = candidates_.back();
   newest.state_hash = scorer.complete(newest.edge, scored_rules_[newest.scored_rule].score,
                                       states_.data() + index * state_size);
+  newest.edge.cube->best_score = std::max(newest.edge.cube->best_score, newest.edge.score);
   queue_.push(ranked(newest.edge.score, index));
 }
 
@@ -120,7 +120,7 @@ void CubePruning::recombine(uint32_t candidate, Label label) {
   }
 }
 
-const Stack* CubePruning::build_stack(Label label, const Context& context) {
+const Stack* CubePruning::build_stack(uint32_t cell, Label label, const Context& context) {
   const std::vector<Group>& groups = groups_[label];
   if (groups.empty()) return nullptr;
   ranking_.clear();
@@ -150,7 +150,8 @@ const Stack* CubePruning::build_stack(Label label, const Context& context) {
     std::copy_n(states_.data() + group.best * state_size, state_size, states + i * state_size);
     hypotheses[i] = {edges, edge_count};
   }
-  return context.arena.make(Stack{static_cast<uint32_t>(size), scores, states, hypotheses});
+  return context.arena.make(
+      Stack{static_cast<uint32_t>(size), scores, states, hypotheses, cell, label});
 }
 
 }  // namespace moses_ff

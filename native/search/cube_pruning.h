@@ -22,7 +22,13 @@ class CubePruning {
     const Interrupt& interrupt;
   };
 
-  Cell fill(std::vector<const Cube*>& cubes, const Context& context);
+  struct Effort {
+    size_t pop_limit;
+    size_t cube_limit;        // 0 for no limit
+    float floor = -INFINITY;  // stop at the first edge below this, unless it is the best
+  };
+
+  Cell fill(uint32_t cell, Slice<const Cube*> cubes, Effort effort, const Context& context);
 
  private:
   struct Candidate {
@@ -45,13 +51,13 @@ class CubePruning {
     uint32_t best, first, size;
   };
 
-  void keep_best_cubes(std::vector<const Cube*>& cubes, size_t limit);
+  void queue_corners(Slice<const Cube*> cubes, size_t limit, EdgeScorer& scorer);
   Candidate* neighbour(uint32_t candidate, uint64_t step);
   uint32_t score_rule(Edge& edge, EdgeScorer& scorer);
   void queue_newest(EdgeScorer& scorer);
   void push_neighbours(uint32_t candidate, EdgeScorer& scorer);
   void recombine(uint32_t candidate, Label label);
-  const Stack* build_stack(Label label, const Context& context);
+  const Stack* build_stack(uint32_t cell, Label label, const Context& context);
 
   std::vector<Candidate> candidates_;
   std::vector<CubeRule> scored_rules_;

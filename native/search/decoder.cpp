@@ -2,7 +2,7 @@
 
 #include "../common/buffer.h"
 #include "best_derivations.h"
-#include "chart.h"
+#include "guided_search.h"
 
 namespace moses_ff {
 namespace {
@@ -132,6 +132,9 @@ Decoder::Decoder(std::shared_ptr<LoadedModel> model, std::vector<float> weights,
                  SearchOptions options)
     : model_(std::move(model)), weights_(std::move(weights)), options_(std::move(options)) {
   if (weights_.size() != model_->score_count()) throw InputError("wrong number of weights");
+  for (const Model::Slot& slot : model_->slots()) {
+    if (slot.feature->has_estimate()) lm_weight_ += std::abs(weights_[slot.first_score]);
+  }
 }
 
 Translations Decoder::decode(const Request& request, const Interrupt& interrupt) {
@@ -155,9 +158,15 @@ Translations Decoder::decode(const Request& request, const Interrupt& interrupt)
   EdgeScorer scorer(*model_, rules->store(), weights_, {words, request.first_pass_phrases});
   const CubePruning::Context context{options_, request.best > 1 || request.with_rule_keys, scorer,
                                      workspace->arena, interrupt};
-  const Cell whole =
-      Chart(model_->grammar(), *rules, words, request.supplied, workspace->pruning, context)
-          .parse();
+  const auto new_chart = [&] {
+    return Chart(model_->grammar(), *rules, words, request.supplied, workspace->pruning, context);
+  };
+  Cell whole{};
+  if (options_.guided && lm_weight_ > 0) {
+    Chart chart = new_chart();
+    whole = guided_search(chart, lm_weight_, workspace->pruning, context);
+  }
+  if (whole == Cell{}) whole = new_chart().parse({options_.pop_limit, options_.rule_limit});
 
   BestDerivations best(request.distinct, workspace->arena, interrupt);
   Reporter reporter(scorer, options_, request, model_->score_count());

@@ -23,6 +23,7 @@ class Decoder {
   std::shared_ptr<LoadedModel> model_;
   std::vector<float> weights_;
   SearchOptions options_;
+  float lm_weight_ = 0;  // of all the language models
 
   std::mutex mutex_;
   std::shared_ptr<RuleCache> rules_;

@@ -1,6 +1,8 @@
 // What the search builds for one sentence. All of it lives in that sentence's arena.
 #pragma once
 
+#include <cmath>
+
 #include "rule_cache.h"
 
 namespace moses_ff {
@@ -15,6 +17,7 @@ struct Cube {
   uint32_t gap_count;
   Span gap_spans[kMaxGaps];
   const Stack* gaps[kMaxGaps];
+  mutable float best_score = -INFINITY;  // of the points that have been tried
 };
 
 // A point in a cube: one rule with one hypothesis in each gap.
@@ -38,10 +41,19 @@ struct Stack {
   const float* scores;
   const char* states;  // Model::state_size() bytes each
   const Hypothesis* hypotheses;
+  uint32_t cell;  // counted in the order of filling
+  Label label;
 };
 
 inline const Hypothesis& Edge::child(size_t gap) const {
   return cube->gaps[gap]->hypotheses[hypotheses[gap]];
+}
+
+// The score of the best corner, if the language models' estimates were right.
+inline float corner_estimate(const Cube* cube) {
+  float score = cube->rules[0].future_score;
+  for (size_t gap = 0; gap < cube->gap_count; ++gap) score += cube->gaps[gap]->scores[0];
+  return score;
 }
 
 // For each label, or null.

@@ -1,5 +1,7 @@
 #include "rule_store.h"
 
+#include <cmath>
+
 #include "../common/buffer.h"
 #include "../common/max_heap.h"
 
@@ -11,13 +13,14 @@ struct StoredSide {
   Slice<Symbol> symbols;  // none if the side has no rules
   Slice<const Word*> source;
   StoredRule** kept;  // by rule: null until it makes a list
-  float* estimates;   // by rule and estimator: kUnknown until they are needed
+  float* estimates;   // by rule and estimator; a positive x only says "at most -x"
 };
 
 namespace {
 
 constexpr size_t kBytesPerHashedSide = 80;  // here and in a RuleCache
-constexpr float kUnknown = 1;               // no estimate is above zero
+constexpr float kUnknown = 1e-30f;
+constexpr float kRoundingSlack = 1e-3f;
 
 // Shows a table's rules to the features.
 class RuleViewer {
@@ -35,12 +38,17 @@ class RuleViewer {
     return source_;
   }
 
-  // Valid until the next call.
-  RuleView view(const Rule& rule) {
+  // These two are valid until the next call.
+  Slice<const Word*> target(const Rule& rule) {
     target_.clear();
     for (Symbol symbol : rule.target) {
       target_.push_back(is_gap(symbol) ? gaps_[symbol] : grammar_->word(table_, symbol));
     }
+    return target_;
+  }
+
+  RuleView view(const Rule& rule) {
+    target(rule);
     links_.clear();
     rule.for_each_link([&](uint8_t source, uint8_t target) { links_.push_back({source, target}); });
     return {static_cast<int>(table_),
@@ -121,23 +129,16 @@ class RuleStore::Ranking {
   // The numbers of the best rules, best first, with their future scores.
   const std::vector<uint64_t>& best(StoredSide& side, size_t limit,
                                     const std::vector<float>& weights) {
-    // Estimates are dear, and never above zero. So most rules lose without one.
     const auto& estimators = store_->estimators_;
-    const bool may_stop =
+    const bool has_floor =
         limit && std::all_of(estimators.begin(), estimators.end(),
-                             [&](auto* slot) { return weights[slot->first_score] >= 0; });
-    waiting_.clear();
-    for (size_t i = 0; i < size(); ++i) waiting_.push(ranked(rules_[i].isolated_score, i));
+                             [&](auto* slot) { return weights[slot->first_score] > 0; });
     best_.clear();
-    while (!waiting_.empty()) {
-      const uint64_t bound = waiting_.pop();
-      if (may_stop && best_.size() == limit && bound < best_.back()) break;
-      const uint32_t number = index_of(bound);
+    for (uint32_t number = 0; number < size(); ++number) {
+      const bool is_full = has_floor && best_.size() == limit;
+      const float floor = is_full ? score_of(best_.back()) - kRoundingSlack : -INFINITY;
       float* estimates = side.estimates + number * estimators.size();
-      if (!estimators.empty() && *estimates == kUnknown) {
-        const Skimmed& rule = rules_[number];
-        store_->fill_estimates(view_of(rule.label, start_of(rule), rule.tail_size), estimates);
-      }
+      if (!reaches(rules_[number], floor, weights, estimates)) continue;
       const uint64_t entry =
           ranked(rules_[number].isolated_score + store_->weighted(estimates, weights), number);
       if (!limit) {
@@ -168,7 +169,12 @@ class RuleStore::Ranking {
     table_ = store.model_.grammar().tables()[side.table].rules.get();
     viewer_.start(store.model_.grammar(), side.table, side.symbols);
     room_.rule.source.assign(side.symbols.begin(), side.symbols.end());
-    return view_of(rule.label, reinterpret_cast<const char*>(&rule + 1), rule.tail_size);
+    const char* at = reinterpret_cast<const char*>(&rule + 1);
+    room_.rule.label = rule.label;
+    room_.rule.scores.resize(table_->score_count());
+    for (float& score : room_.rule.scores) score = take<float>(at);
+    table_->read_tail({at, rule.tail_size}, room_.rule);
+    return viewer_.view(room_.rule);
   }
 
   Slice<const Word*> source_words;
@@ -183,13 +189,24 @@ class RuleStore::Ranking {
 
   const char* start_of(const Skimmed& rule) const { return bytes_.bytes().data + rule.start; }
 
-  RuleView view_of(Label label, const char* at, size_t tail_size) {
-    Rule& rule = room_.rule;
-    rule.label = label;
-    rule.scores.resize(table_->score_count());
-    for (float& score : rule.scores) score = take<float>(at);
-    table_->read_tail({at, tail_size}, rule);
-    return viewer_.view(rule);
+  // Estimates are dear, and never above zero. So each is computed only as far as it takes to show
+  // that the rule's future score is below `floor`.
+  bool reaches(const Skimmed& rule, float floor, const std::vector<float>& weights, float* known) {
+    float score = rule.isolated_score;
+    for (const Model::Slot* slot : store_->estimators_) {
+      const float weight = weights[slot->first_score];
+      if (score - weight * std::abs(*known) < floor) return false;
+      if (*known > 0) {
+        const char* tail = start_of(rule) + table_->score_count() * sizeof(float);
+        table_->read_target({tail, rule.tail_size}, room_.rule);
+        const float least = std::isinf(floor) ? floor : std::min(0.0f, (floor - score) / weight);
+        const float estimate = slot->feature->estimate(viewer_.target(room_.rule), least);
+        *known = estimate < least ? -estimate : estimate;
+        if (*known > 0) return false;
+      }
+      score += weight * *known++;
+    }
+    return score >= floor;
   }
 
   const RuleStore* store_;
@@ -199,7 +216,6 @@ class RuleStore::Ranking {
   std::vector<float> scratch_;
   std::vector<Skimmed> rules_;
   Buffer bytes_;
-  MaxHeap waiting_;
   std::vector<uint64_t> best_;
 };
 
@@ -267,9 +283,11 @@ const ReadyRule& RuleStore::make_ready(StoredRule& rule) {
 
 ChartRule RuleStore::make(const RuleView& view, const std::vector<float>& weights,
                           Arena& arena) const {
-  std::vector<float> scratch(model_.score_count()), estimates(estimators_.size());
+  std::vector<float> scratch(model_.score_count()), estimates;
   const float isolated = isolated_score(view, weights, scratch.data());
-  fill_estimates(view, estimates.data());
+  for (const Model::Slot* slot : estimators_) {
+    estimates.push_back(slot->feature->estimate(view.target, -INFINITY));
+  }
   StoredRule* stored =
       new (arena.allocate<StoredRule>(1)) StoredRule{{prepare(view, arena)}, nullptr, 0, kLabelX};
   return {isolated, isolated + weighted(estimates.data(), weights), stored};
@@ -290,10 +308,6 @@ float RuleStore::isolated_score(const RuleView& view, const std::vector<float>& 
   for (size_t column : isolated_columns_)
     total += std::exchange(scratch[column], 0) * weights[column];
   return total;
-}
-
-void RuleStore::fill_estimates(const RuleView& view, float* estimates) const {
-  for (const Model::Slot* slot : estimators_) *estimates++ = slot->feature->estimate(view);
 }
 
 float RuleStore::weighted(const float* estimates, const std::vector<float>& weights) const {

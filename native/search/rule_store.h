@@ -69,7 +69,6 @@ class RuleStore {
   // `scratch` has a zero for each score, before and after.
   float isolated_score(const RuleView& view, const std::vector<float>& weights,
                        float* scratch) const;
-  void fill_estimates(const RuleView& view, float* estimates) const;
   float weighted(const float* estimates, const std::vector<float>& weights) const;
 
   static constexpr size_t kShards = 32;

@@ -149,3 +149,54 @@ def test_a_sentence_that_no_rules_cover_is_named(sample, tmp_path):
     ini = Ini.read(sample.plain_ini).with_feature("TM1", {"path": str(tmp_path / "glue-grammar")})
     with pytest.raises(InputError, match="line 1: no derivation covers the sentence"):
         Decoder(ini).translate_batch(["ich"])
+
+
+def test_guided_search_scores_exactly_and_finds_as_much(sample):
+    plain = Decoder(sample.ini)
+    sentences = [*SENTENCES, " ".join(SENTENCES[:6]), "", "xyzzy"]
+    weights = np.concatenate([plain.weights[feature.name] for feature in plain.features])
+    lists = list(plain.with_search(guided=True).nbest_batch(sentences, 10))
+    for best in lists:
+        np.testing.assert_allclose(best.features @ weights, best.scores, atol=1e-3)
+
+    def mean_score(decoder):
+        return np.mean([best.score for best in decoder.translate_batch(sentences)])
+
+    guided = np.mean([best.scores[0] for best in lists])
+    assert guided > mean_score(plain) - 0.01 > mean_score(plain.with_search(pop_limit=1))
+
+
+def test_guided_search_tries_less_of_the_chart(sample):
+    plain, sentence = Decoder(sample.ini), " ".join(SENTENCES[:3])
+    lattices = [
+        each.rules_searched(sentence)[1] for each in (plain.with_search(guided=True), plain)
+    ]
+    assert len(lattices[0]) < len(lattices[1])
+
+
+def test_without_a_language_model_there_is_nothing_to_guide(sample):
+    plain = Decoder(sample.ini).with_weights({"LM0": [0]})
+    guided = plain.with_search(guided=True)
+    assert guided.translate_batch(SENTENCES) == plain.translate_batch(SENTENCES)
+
+
+@pytest.mark.parametrize("lm_weights", [(0.5, 0.2), (2, 0), (0.5, -0.1)])
+def test_table_limit_keeps_the_best_rules_whatever_was_ranked_before(sample, tmp_path, lm_weights):
+    line = f"KENLM name=LM1 path={TOKENIZED / 'lm.arpa'}"
+    ini = Ini.read(write_ini(tmp_path / "ini", sample.packed, features=[line]))
+    weights = {"LM0": lm_weights[:1], "LM1": lm_weights[1:]}
+    limited = Decoder(ini.with_feature("TM0", {"table-limit": "2"})).with_search(**WIDE)
+    unlimited = Decoder(ini.with_feature("TM0", {"table-limit": "0"}), weights=weights).with_search(
+        **WIDE
+    )
+
+    def rules(decoder, word):
+        steps = (n for best in decoder.nbest(word, 1000) for n in best.derivation.walk())
+        return sorted({(n.future_score, n.target) for n in steps if n.source == (word,)})[::-1]
+
+    for word in ("die", "zu", "hat", "ist", ","):
+        rules(limited, word)
+        everything = rules(unlimited, word)
+        assert len(everything) > 2
+        found = rules(limited.with_weights(weights), word)
+        assert [score for score, _ in found] == [score for score, _ in everything[:2]]

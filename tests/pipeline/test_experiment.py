@@ -114,3 +114,24 @@ def test_other_files_are_left_alone(tmp_path):
     assert "holds other files" in refusal(
         "moses-ff", "experiment", write_config(tmp_path), "-o", tmp_path / "out"
     )
+
+
+def test_pruning_and_similarities(tmp_path):
+    systems = """
+        [settings]
+        runs = 1
+        [systems.Count]
+        prune = "threshold"
+        keep = [0.5, 0.2]
+        [systems.Well-formed]
+        prune = "well-formed"
+        [systems.Similarities]
+        similarity = 8
+    """
+    experiment(write_config(tmp_path, more=systems), tmp_path / "out")
+    stored = json.loads((tmp_path / "out/results.json").read_text())["systems"]
+    kept = [stored[name]["kept"] for name in ("Count, 50%", "Count, 20%")]
+    assert kept == pytest.approx([0.5, 0.2], abs=1e-3)
+    assert 0 < stored["Well-formed"]["kept"] < 1
+    assert len(stored["Similarities"]["weights"][0]["TranslationModel0"]) == 6
+    assert (tmp_path / "out/pruning.png").read_bytes().startswith(b"\x89PNG")

@@ -4,7 +4,7 @@ BIN := .venv/bin
 NATIVE := $(wildcard native/*/* python/*.pyx python/*/* moses_ff/*.pxd)
 CXX_FILES := $(filter %.h %.cpp,$(NATIVE))
 
-.PHONY: install demo test lint format clean
+.PHONY: install demo test bench sanitize lint format clean
 
 install: .venv/installed
 
@@ -30,6 +30,30 @@ SAMPLE_CORPUS := --source sample/tokenized/train.de --target sample/tokenized/tr
 
 test: install
 	$(BIN)/python -m pytest
+
+# CORPORA are folders, as docs/speed.md describes them. MOSES_ROOT adds the peers.
+CORPORA ?= sample/tokenized
+bench: install
+	$(BIN)/python bench/run.py build/bench $(CORPORA) $(BENCH_OPTIONS)
+
+# Each build has a folder of its own, which comes first on Python's path.
+build/sanitize-%/moses_ff: .venv/installed $(wildcard moses_ff/*.py moses_ff/*/*.py)
+	mkdir -p $(@D)
+	printf '[build]\nbuild_base = $(@D)/objects\n' > $(@D)/setup.cfg
+	DIST_EXTRA_CONFIG=$(@D)/setup.cfg MOSES_FF_SANITIZE=$(subst -,$(COMMA),$*) \
+		$(BIN)/python -m pip install --quiet --no-deps --upgrade --target $(@D) .
+
+COMMA := ,
+sanitized = PYTHONPATH=$(CURDIR)/build/sanitize-$(1) OPENBLAS_NUM_THREADS=1 setarch -R env \
+	LD_PRELOAD="$(foreach name,$(2) stdc++,$(shell $(CXX) -print-file-name=lib$(name).so))" \
+	$(BIN)/python $(BIN)/pytest --capture=sys
+NATIVE_TESTS := $(addprefix tests/,test_fuzzing.py decoding grammar pruning tuning vectors)
+
+# Python never frees all that it holds, so leaks are not checked.
+sanitize: build/sanitize-address-undefined/moses_ff build/sanitize-thread/moses_ff
+	ASAN_OPTIONS=detect_leaks=0 MOSES_FF_FUZZ_ROUNDS=1000 \
+		$(call sanitized,address-undefined,asan) $(NATIVE_TESTS) -k 'not whole_corpus'
+	TSAN_OPTIONS=halt_on_error=1 $(call sanitized,thread,tsan) $(NATIVE_TESTS) -k threads
 
 lint: install
 	$(BIN)/ruff check

@@ -20,6 +20,10 @@ KENLM_MAX_ORDER = 6
 # No -march: the kernels choose their vector instructions at run time. No fused multiply-add, so
 # that results are the same on every processor.
 FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fno-wrapv", "-fvisibility=hidden"]
+LINK_FLAGS = []
+if sanitizers := os.environ.get("MOSES_FF_SANITIZE"):
+    LINK_FLAGS += [f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all"]
+    FLAGS += [*LINK_FLAGS, "-O1", "-g1", "-D_GLIBCXX_ASSERTIONS"]
 
 
 def files(*patterns: str) -> list[str]:
@@ -74,6 +78,7 @@ def shared_options() -> dict[str, list[str]]:
         "depends": files("native/*/*.h", "python/*/*.h"),
         "include_dirs": ["native"],
         "extra_compile_args": list(FLAGS),
+        "extra_link_args": list(LINK_FLAGS),
     }
 
 

@@ -7,6 +7,7 @@ import lzma
 import os
 import secrets
 import shutil
+import stat
 import sys
 import tempfile
 import time
@@ -58,10 +59,13 @@ def require_files(*paths: StrPath) -> None:
     if sum(map(is_pipe, paths)) > 1:
         raise InputError("only one of the inputs can be standard input")
     for path in paths:
-        if Path(path).is_dir():
-            raise InputError(f"{path} is a folder; a file is needed")
-        if not is_pipe(path) and not Path(path).exists():
-            raise InputError(f"{path}: no such file")
+        try:
+            if not is_pipe(path) and stat.S_ISDIR(Path(path).stat().st_mode):
+                raise InputError(f"{path} is a folder; a file is needed")
+        except FileNotFoundError:
+            raise InputError(f"{path}: no such file") from None
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
 
 
 def require_output(output: StrPath, inputs: Iterable[StrPath] = ()) -> None:

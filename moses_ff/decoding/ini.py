@@ -101,7 +101,7 @@ class Ini:
         return list(features.values())
 
     def resolve(self, path: str) -> Path:
-        if self.tries_working_directory and Path(path).exists():
+        if self.tries_working_directory and os.path.exists(path):  # noqa: PTH110  (never raises)
             return Path(path)
         return self.folder / path
 

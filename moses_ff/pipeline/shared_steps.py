@@ -53,9 +53,9 @@ def alignment_of(
     return cache.run("align", [source, target, heuristic], make)["links"]
 
 
-def sensible_cutoffs(source: Artifact) -> Cutoffs:
+def sensible_cutoffs(source: StrPath) -> Cutoffs:
     """None for a small corpus. A large one would give thousands of millions of rules."""
-    words = sum(block.count(b" ") + block.count(b"\n") for block in read_blocks(source.path))
+    words = sum(block.count(b" ") + block.count(b"\n") for block in read_blocks(source))
     if words < _LARGE_CORPUS_WORDS:
         return Cutoffs()
     log.info("The corpus is large, so rules are cut with %s", _LARGE_CORPUS_CUTOFFS)

@@ -108,7 +108,7 @@ class _Steps:
 
     def grammar(self) -> Files:
         source, target, alignment = (each.path for each in self.aligned)
-        cutoffs = self.recipe.cutoffs or sensible_cutoffs(self.aligned[0])
+        cutoffs = self.recipe.cutoffs or sensible_cutoffs(self.aligned[0].path)
 
         def make(folder: Path) -> None:
             extract(

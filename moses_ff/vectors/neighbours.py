@@ -29,7 +29,9 @@ def frequent_phrases(sentences: Sequence[Sequence[str]]) -> list[str]:
 
 class PhraseIndex:
     def __init__(self, model: VectorModel, side: Side = "source") -> None:
-        self._phrases = model.file.section(f"{side}/phrases").decode().split("\n")[:-1]
+        self._phrases = (
+            model.file.section(f"{side}/phrases").decode(errors="replace").split("\n")[:-1]
+        )
         self._vectors = model.encode(self._phrases, side)
 
     def nearest(self, vector: NDArray[np.float32], count: int) -> list[tuple[str, float]]:

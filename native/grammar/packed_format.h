@@ -19,6 +19,8 @@
 // groups for one source: the index points to the first, and the section "repeats" lists the rest.
 #pragma once
 
+#include <cfloat>
+
 #include "../common/binary_file.h"
 #include "rule.h"
 
@@ -177,6 +179,7 @@ class GroupReader {
     rule_.label = flags & kHasLabelS ? kLabelS : kLabelX;
     flags &= kHasLabelS - 1;
     if (!read_number(flags & 1, 0, rule_.count)) return false;
+    cursor_.intact &= rule_.count >= 0 && rule_.count <= FLT_MAX;
     size_t column = 0;
     for (float& score : rule_.scores) {
       column += column < kFlaggedNumbers;

@@ -1,5 +1,7 @@
 #include "rule_line.h"
 
+#include <cfloat>
+
 #include "decimal.h"
 
 namespace moses_ff {
@@ -193,7 +195,9 @@ void RuleLine::read_numbers(Rule& rule) const {
   take_word(text);
   take_word(text);
   const std::string_view joint = take_word(text);
-  rule.count = !joint.empty() && parse_decimal(joint, value) ? value : 0;
+  rule.count = !joint.empty() && parse_decimal(joint, value) && value > 0
+                   ? std::min<double>(value, FLT_MAX)
+                   : 0;
 }
 
 void RuleLine::write(std::string_view model_id, Bytes vectors, Buffer& out) const {

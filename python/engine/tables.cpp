@@ -5,6 +5,16 @@
 #include "grammar/text_table.h"
 
 namespace moses_ff {
+namespace {
+
+bool is_utf8(Bytes bytes) {
+  const auto text =
+      py::reinterpret_steal<py::object>(PyUnicode_FromStringAndSize(bytes.data, bytes.size));
+  PyErr_Clear();
+  return bool(text);
+}
+
+}  // namespace
 
 void bind_tables(py::module_& module) {
   module.attr("MAX_GAPS") = kMaxGaps;
@@ -81,7 +91,11 @@ void bind_tables(py::module_& module) {
       .def("encode", &ParsedChunk::encode, WithoutGil());
 
   Shared<PackedTable>(module, "PackedTable")
-      .def(py::init<const std::string&>())
+      .def(py::init([](const std::string& path) {
+        const BinaryFile file(packed::kFormat, path);
+        file.require(is_utf8(file.section("words")) && is_utf8(file.section("model")));
+        return std::make_shared<PackedTable>(file);
+      }))
       .def(py::init([](const std::string& name, std::shared_ptr<Buffer> contents) {
         return std::make_shared<PackedTable>(
             BinaryFile(packed::kFormat, name, contents->bytes(), contents));

@@ -163,7 +163,9 @@ class SharedFiles:
     @cached_property
     def _cutoffs(self) -> Cutoffs:
         return (
-            shared_steps.sensible_cutoffs(self._sides[0]) if self._settings.cutoffs else Cutoffs()
+            shared_steps.sensible_cutoffs(self._sides[0].path)
+            if self._settings.cutoffs
+            else Cutoffs()
         )
 
     def _extract(self, output: Path, inputs: Sequence[Path]) -> None:

@@ -51,9 +51,11 @@ NATIVE_TESTS := $(addprefix tests/,test_fuzzing.py decoding grammar pruning tuni
 
 # Python never frees all that it holds, so leaks are not checked.
 sanitize: build/sanitize-address-undefined/moses_ff build/sanitize-thread/moses_ff
+	UBSAN_OPTIONS=halt_on_error=1:suppressions=$(CURDIR)/tests/suppressions/undefined \
 	ASAN_OPTIONS=detect_leaks=0 MOSES_FF_FUZZ_ROUNDS=1000 \
 		$(call sanitized,address-undefined,asan) $(NATIVE_TESTS) -k 'not whole_corpus'
-	TSAN_OPTIONS=halt_on_error=1 $(call sanitized,thread,tsan) $(NATIVE_TESTS) -k threads
+	TSAN_OPTIONS=halt_on_error=1:suppressions=$(CURDIR)/tests/suppressions/thread \
+		$(call sanitized,thread,tsan) $(NATIVE_TESTS) -k threads
 
 lint: install
 	$(BIN)/ruff check

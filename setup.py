@@ -22,7 +22,7 @@ KENLM_MAX_ORDER = 6
 FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fno-wrapv", "-fvisibility=hidden"]
 LINK_FLAGS = []
 if sanitizers := os.environ.get("MOSES_FF_SANITIZE"):
-    LINK_FLAGS += [f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all"]
+    LINK_FLAGS += [f"-fsanitize={sanitizers}"]
     FLAGS += [*LINK_FLAGS, "-O1", "-g1", "-D_GLIBCXX_ASSERTIONS"]
 
 

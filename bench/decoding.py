@@ -159,7 +159,7 @@ def _through_python(ini: Path, sentences: Sequence[str], pop_limit: int = 200) -
 def _report_sizes(work: Path) -> None:
     rules = open_pack(work / "rules.pack").rule_count
     print(
-        f"\n{rules:,} rules. Bytes a rule: {(work / 'rules.pack').stat().st_size / rules:.1f} packed"
+        f"\n{rules:,} rules; bytes each: {(work / 'rules.pack').stat().st_size / rules:.1f} packed"
     )
     if MOSES:
         size = sum(path.stat().st_size for path in (work / "probing").iterdir())

@@ -39,7 +39,9 @@ def served(command: Sequence[object], lines: Sequence[str], log: Path) -> tuple[
     """The seconds until a decoder has translated the first line, and then the cost of the rest."""
     with log.open("ab") as errors, ThreadPoolExecutor(1) as feeder:
         began, pipe = time.perf_counter(), subprocess.PIPE
-        process = subprocess.Popen([*map(str, command)], stdin=pipe, stdout=pipe, stderr=errors)
+        process = subprocess.Popen(
+            [*map(str, command)], stdin=pipe, stdout=pipe, stderr=errors, cwd=log.parent
+        )
 
         def translate(some: Sequence[str]) -> tuple[float, float]:
             feeder.submit(process.stdin.write, "".join(f"{line}\n" for line in some).encode())

@@ -138,7 +138,7 @@ class ShardScorer:
         /,
     ) -> None: ...
     def tally(
-        self, occurrences: _Bytes, parts: int, /
+        self, occurrences: _Bytes, parts: int, slices: int, /
     ) -> tuple[Buffer, list[Buffer], list[int], int]: ...
     def text(
         self, rules: _Bytes, target_counts: Sequence[_Bytes], discounts: Sequence[float], /

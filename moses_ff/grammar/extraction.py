@@ -21,8 +21,9 @@ from moses_ff import _engine
 from moses_ff.corpus.stash import Block, StashedCorpus
 from moses_ff.grammar.inputs import Inputs
 from moses_ff.grammar.limits import Cutoffs, Limits
-from moses_ff.machine.memory import memory_left
+from moses_ff.machine.memory import memory_left, require_memory
 from moses_ff.machine.scratch import Spill, scratch_file
+from moses_ff.machine.settings import current
 from moses_ff.machine.workers import Workers
 
 Piece = TypeVar("Piece")
@@ -32,6 +33,9 @@ _LEAST_TASK = 1 << 14  # occurrences
 _RECORDS_A_PART = 2500  # that one task hands another. Fewer would drown in the handing
 _TASK_BYTES = 500  # for each occurrence, at most, with finished text that waits its turn
 _TALLY_BYTES = 250
+# Of those, what counting in slices cannot save: with a cut-off by count, and without.
+_HELD_BYTES, _UNCUT_HELD_BYTES = 60, 150
+_MOST_SLICES = 8
 _SHARDS_A_PART = 4
 _SMOOTHING_SAMPLE = 40_000_000  # occurrences
 _FILTER_BYTES_A_RULE = 4
@@ -72,9 +76,9 @@ class _Tasks:
         self.job.spill("occurrences").write(number, shards)
         return sizes
 
-    def tally(self, shard: int, *, plan: "_Plan") -> tuple[list[int], int]:
+    def tally(self, shard: int, *, plan: "_Plan", slices: Sequence[int]) -> tuple[list[int], int]:
         found = b"".join(self.job.spill("occurrences").gather(range(len(plan.blocks)), shard))
-        rules, targets, bins, count = self.scorer.tally(found, plan.parts)
+        rules, targets, bins, count = self.scorer.tally(found, plan.parts, slices[shard])
         self.job.spill("rules").write(shard, [rules])
         self.job.spill("questions").write(shard, targets)
         return bins, count
@@ -131,6 +135,10 @@ class Extraction:
             int(self.occurrences / size / _SHARDS_A_PART) + 1,
         )
         self._task_bytes = size * _TALLY_BYTES
+        if len(prefixes) and not current.get().client:
+            share = np.unique(prefixes, return_counts=True)[1].max() / len(prefixes)
+            needed = self._tally_bytes(share * self.wanted, _MOST_SLICES)
+            require_memory(needed, "the commonest source side", "use --min-count-hierarchical")
         self._most_rules = 0
         self._discounts: Sequence[float] = []
 
@@ -139,10 +147,13 @@ class Extraction:
         job, plan = self._job, self._plan
         blocks, shards = range(len(plan.blocks)), range(len(plan.shard_starts))
         sizes = sum(map(np.array, self._each("Finding rules", _Tasks.collect, blocks)))
-        largest = int(np.max(sizes)) * _TALLY_BYTES
-        bins, counts = zip(
-            *self._each("Counting rules", _Tasks.tally, shards, largest), strict=True
+        room = memory_left() / self._workers.count
+        slices = [self._slices_for(size, room) for size in np.asarray(sizes).tolist()]
+        largest = max(map(self._tally_bytes, np.asarray(sizes).tolist(), slices))
+        tallies = self._each(
+            "Counting rules", partial(_Tasks.tally, slices=slices), shards, largest
         )
+        bins, counts = zip(*tallies, strict=True)
         job.spill("occurrences").remove()
         self._most_rules = max(counts)
         if job.is_selective:
@@ -166,6 +177,17 @@ class Extraction:
         task = partial(_Tasks.score, discounts=self._discounts, score=score)
         shards = range(len(self._plan.shard_starts))
         return self._each("Scoring rules", task, shards, self._most_rules * _TASK_BYTES + 1)
+
+    def _slices_for(self, occurrences: int, room: float) -> int:
+        """No shard is smaller than its commonest source side, so a large one is counted in slices."""
+        fitting = (n for n in range(1, _MOST_SLICES) if self._tally_bytes(occurrences, n) <= room)
+        return next(fitting, _MOST_SLICES)
+
+    def _tally_bytes(self, occurrences: float, slices: int) -> float:
+        cutoffs = self._job.cutoffs
+        is_cut = cutoffs.min_count or cutoffs.min_count_hierarchical
+        held = _HELD_BYTES if is_cut else _UNCUT_HELD_BYTES
+        return occurrences * (held + (_TALLY_BYTES - held) / slices)
 
     def _each(
         self, title: str, task: Callable[..., Piece], numbers: range, task_bytes: float = 0

@@ -12,7 +12,7 @@ constexpr size_t kAhead = 8;
 // then its only placement, or its joint count and the placements that stand for each direction.
 constexpr uint8_t kHasSourceCount = 1, kRepeats = 2;
 
-// A shard's occurrences, rule by rule.
+// The occurrences of one slice of a shard's rules, rule by rule.
 class Grouped {
  public:
   struct Group {
@@ -20,21 +20,25 @@ class Grouped {
     uint32_t begin, size;  // among the members; the size is 0 but for a rule's first occurrence
   };
 
-  Grouped(const Corpus& corpus, Bytes occurrences) {
+  Grouped(const Corpus& corpus, Bytes occurrences, size_t slice, size_t slices) {
+    constexpr size_t kBatch = 4096;
     for (const char* at = occurrences.data; at != occurrences.end();) {
-      placements.push_back(Placement::read(at));
-    }
-    members_.reserve(placements.size());
-    sources_.reserve(placements.size());
-    for (uint32_t i = 0; i < placements.size(); ++i) {
-      prefetch_words(corpus, i);
-      const RuleHash hash = placements[i].hash(corpus);
-      members_.push_back({hash.key(), i, placements[i].siblings});
-      sources_.push_back(finish_hash(hash.source));
-    }
-    for (size_t i = 0; i < sources_.size(); ++i) {
-      source_counts_.prefetch(sources_[std::min(i + kAhead, sources_.size() - 1)]);
-      source_counts_.insert(sources_[i]).first += share_of(placements[i].siblings);
+      size_t kept = placements.size();
+      while (at != occurrences.end() && placements.size() < kept + kBatch) {
+        placements.push_back(Placement::read(at));
+      }
+      for (size_t i = kept; i < placements.size(); ++i) {
+        prefetch_words(corpus, i);
+        const RuleHash hash = placements[i].hash(corpus);
+        const uint64_t source = finish_hash(hash.source);
+        shares_.emplace_back(source, share_of(placements[i].siblings));
+        if (slices > 1 && hash.key() % slices != slice) continue;
+        members_.push_back({hash.key(), uint32_t(kept), placements[i].siblings});
+        sources_.push_back(source);
+        placements[kept++] = placements[i];
+      }
+      placements.resize(kept);
+      count_sources();
     }
     sort_by_hash(members_, 0);
     groups.resize(placements.size());
@@ -55,7 +59,19 @@ class Grouped {
   }
 
   Count source_count(size_t occurrence) const { return source_counts_.find(sources_[occurrence]); }
-  const Placement& member(size_t i) const { return placements[members_[i].index]; }
+
+  // Of a rule's first occurrence.
+  void write_rule(size_t occurrence, AlignmentVote& vote, Buffer& out) const {
+    const Group& group = groups[occurrence];
+    if (group.size == 1) return placements[occurrence].write(out);
+    for (size_t i = group.begin; i < group.begin + group.size; ++i) {
+      vote.add(placements[members_[i].index], share_of(members_[i].siblings) * kCountUnit);
+    }
+    const AlignmentVote::Winners winners = vote.decide();
+    out.put(group.joint);
+    winners.direct.write(out);
+    winners.inverse.write(out);
+  }
 
   std::vector<Placement> placements;
   std::vector<Group> groups;  // by occurrence
@@ -66,6 +82,15 @@ class Grouped {
     uint32_t index, siblings;
   };
 
+  void count_sources() {
+    for (size_t i = 0; i < shares_.size(); ++i) {
+      source_counts_.prefetch(shares_[std::min(i + kAhead, shares_.size() - 1)].first);
+      source_counts_.insert(shares_[i].first).first += shares_[i].second;
+    }
+    shares_.clear();
+  }
+
+  std::vector<std::pair<uint64_t, Count>> shares_;  // of sources, in all slices
   std::vector<Member> members_;
   std::vector<uint64_t> sources_;
   HashMap<Count> source_counts_;
@@ -107,7 +132,9 @@ class RuleSorter {
 };
 
 struct Survivor {
-  uint32_t occurrence;
+  size_t record;  // the offset of its counts and placements
+  uint32_t size;
+  bool repeats;
   Count source;
   uint64_t target_hash;
 };
@@ -120,50 +147,43 @@ bool ShardScorer::may_stay(Count joint, Count source, bool has_gaps) const {
          joint >= cutoffs_.min_direct_score * (1 - 1e-9) * source;  // smoothing only lowers it
 }
 
-ShardScorer::Tally ShardScorer::tally(Bytes occurrences, size_t parts) const {
-  const Grouped shard(*corpus_, occurrences);
+ShardScorer::Tally ShardScorer::tally(Bytes occurrences, size_t parts, size_t slices) const {
   Tally tally{{}, Parts(parts), {}, 0};
   std::vector<Survivor> survivors;
+  Buffer records;
   RuleSorter sorter;
-  for (uint32_t i = 0; i < shard.groups.size(); ++i) {
-    if (!shard.groups[i].size) continue;
-    tally.bins.add(shard.groups[i].joint);
-    const Placement& placement = shard.placements[i];
-    const Count source = shard.source_count(i);
-    if (!may_stay(shard.groups[i].joint, source, placement.gap_count)) continue;
-    shard.prefetch_words(*corpus_, i);
-    survivors.push_back({i, source, placement.target_text_hash(*corpus_)});
-    sorter.add(order_, placement);
+  AlignmentVote vote(*corpus_);
+  for (size_t slice = 0; slice < slices; ++slice) {
+    const Grouped shard(*corpus_, occurrences, slice, slices);
+    for (uint32_t i = 0; i < shard.groups.size(); ++i) {
+      const Grouped::Group& group = shard.groups[i];
+      if (!group.size) continue;
+      tally.bins.add(group.joint);
+      const Placement& placement = shard.placements[i];
+      const Count source = shard.source_count(i);
+      if (!may_stay(group.joint, source, placement.gap_count)) continue;
+      shard.prefetch_words(*corpus_, i);
+      const size_t record = records.size();
+      shard.write_rule(i, vote, records);
+      survivors.push_back({record, uint32_t(records.size() - record), group.size > 1, source,
+                           placement.target_text_hash(*corpus_)});
+      sorter.add(order_, placement);
+    }
   }
   sorter.sort();
 
-  AlignmentVote vote(*corpus_);
   Count last_source = 0;
   tally.rule_count = survivors.size();
   for (size_t place = 0; place < survivors.size(); ++place) {
     if (place + 2 * kAhead < survivors.size()) {
       __builtin_prefetch(&survivors[sorter.number(place + 2 * kAhead)]);
-      const uint32_t later = survivors[sorter.number(place + kAhead)].occurrence;
-      __builtin_prefetch(&shard.groups[later]);
-      __builtin_prefetch(&shard.placements[later]);
+      __builtin_prefetch(records.bytes().data + survivors[sorter.number(place + kAhead)].record);
     }
     const Survivor& rule = survivors[sorter.number(place)];
-    const Grouped::Group& group = shard.groups[rule.occurrence];
     const bool has_source = std::exchange(last_source, rule.source) != rule.source;
-    const bool repeats = group.size > 1;
-    tally.rules.put<uint8_t>(has_source * kHasSourceCount | repeats * kRepeats);
+    tally.rules.put<uint8_t>(has_source * kHasSourceCount | rule.repeats * kRepeats);
     if (has_source) tally.rules.put(rule.source);
-    if (repeats) {
-      for (size_t i = group.begin; i < group.begin + group.size; ++i) {
-        vote.add(shard.member(i), share_of(shard.member(i).siblings) * kCountUnit);
-      }
-      const AlignmentVote::Winners winners = vote.decide();
-      tally.rules.put(group.joint);
-      winners.direct.write(tally.rules);
-      winners.inverse.write(tally.rules);
-    } else {
-      shard.placements[rule.occurrence].write(tally.rules);
-    }
+    tally.rules.append({records.bytes().data + rule.record, rule.size});
     tally.targets[part_of(rule.target_hash, parts)].put(rule.target_hash);
   }
   return tally;

@@ -34,8 +34,9 @@ class ShardScorer {
     CountBins bins;
     uint64_t rule_count;
   };
-  // The occurrences must come in the order of the corpus.
-  Tally tally(Bytes occurrences, size_t parts) const;
+  // The occurrences must come in the order of the corpus. More `slices` take less memory, as the
+  // rules are counted in so many passes.
+  Tally tally(Bytes occurrences, size_t parts, size_t slices) const;
 
   // `target_counts` answers Tally::targets. `discounts` are factors for joint counts by bin; counts
   // past the last stay whole.

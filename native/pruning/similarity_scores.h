@@ -24,6 +24,9 @@ inline std::array<float, 2> as_scores(PairSimilarity& similarity, const Rule& ru
   if (rule.label == kLabelX) similarity.score(rule, cosines);
   if (rule.scores.size() + 2 > kMaxScores)
     throw InputError("the table has too many scores already");
+  if (!(std::abs(cosines[0]) + std::abs(cosines[1]) < 3)) {
+    throw InputError("the vector model gives no cosine; is it damaged?");
+  }
   return {std::exp(cosines[0]), std::exp(cosines[1])};
 }
 

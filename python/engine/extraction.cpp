@@ -80,8 +80,8 @@ void bind_extraction(py::module_& module) {
       }))
       .def(
           "tally",
-          [](const ShardScorer& self, Bytes occurrences, size_t parts) {
-            ShardScorer::Tally tally = self.tally(occurrences, parts);
+          [](const ShardScorer& self, Bytes occurrences, size_t parts, size_t slices) {
+            ShardScorer::Tally tally = self.tally(occurrences, parts, slices);
             return std::tuple(std::move(tally.rules), std::move(tally.targets), as_list(tally.bins),
                               tally.rule_count);
           },

@@ -28,6 +28,12 @@ def test_extraction(tmp_path, name):
     assert (tmp_path / f"tight-{name}").read_bytes() == (tmp_path / name).read_bytes()
 
 
+def test_large_shards_are_counted_in_slices(sample, tmp_path):
+    with mock.patch("moses_ff.grammar.extraction.Extraction._slices_for", lambda *_: 3):
+        extract(*CORPUS, tmp_path / "sliced", good_turing=True)
+    assert (tmp_path / "sliced").read_bytes() == sample.table.read_bytes()
+
+
 @pytest.mark.parametrize("shuffle", [False, True])
 def test_decoration(sample, tmp_path, caplog, shuffle):
     caplog.set_level("INFO", "moses_ff")

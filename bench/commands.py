@@ -78,7 +78,9 @@ def _steps(corpus: Corpus) -> Iterator[Step]:
     call = "System(sys.argv[1]).translate_batch(open(sys.argv[2]).read().splitlines())"
     yield "Python: `translate_batch`", python(call, system, test)
     yield "`explain`", [ours, "explain", system, test.read_text().partition("\n")[0]]
-    yield "`compare`", [ours, "compare", *[at / "output"] * 2, "--reference", at / f"test.{TARGET}"]
+    yield "`compare`", [ours, "compare", test, at / "output", "--reference", at / f"test.{TARGET}"]
+    tuning = ["-f", ini, "--source", dev, "--reference", reference]
+    yield "`tune`", [ours, "tune", *tuning, "-o", at / "tuned.ini"]
     learning = ["--ini", ini, "--dev", dev, *sides]
     yield "`prune`", [ours, "prune", packed, *learning, "-o", at / "pruned.pack"]
 

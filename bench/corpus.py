@@ -9,6 +9,8 @@ from moses_ff.files import read_lines, write_lines
 
 TARGET = "en"
 
+_LEAST_LINES = 60
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -45,5 +47,7 @@ class Corpus:
         for part in "train", "dev", "test":
             for suffix in [self.language, TARGET, "align"][: 3 if part == "train" else 2]:
                 lines = list(read_lines(self.files(part, suffix)[0]))
-                write_lines(folder / f"{part}.{suffix}", lines[: len(lines) // divisor])
+                write_lines(
+                    folder / f"{part}.{suffix}", lines[: max(len(lines) // divisor, _LEAST_LINES)]
+                )
         return Corpus(folder)

@@ -179,7 +179,7 @@ class Extraction:
         return self._each("Scoring rules", task, shards, self._most_rules * _TASK_BYTES + 1)
 
     def _slices_for(self, occurrences: int, room: float) -> int:
-        """No shard is smaller than its commonest source side, so a large one is counted in slices."""
+        """A source side lies in one shard, so a common one is counted in slices."""
         fitting = (n for n in range(1, _MOST_SLICES) if self._tally_bytes(occurrences, n) <= room)
         return next(fitting, _MOST_SLICES)
 

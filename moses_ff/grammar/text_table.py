@@ -1,5 +1,6 @@
 """Text rule tables, read in chunks of whole lines that threads can work on."""
 
+import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -64,6 +65,9 @@ def lacks_labels(text: bytes) -> bool:
 
 def read_checked(function: Callable[[Chunk], Result], path: StrPath, chunk: Chunk) -> Result:
     """Apply a native reader, whose errors begin with a line number, to a chunk of `path`."""
+    if b"\r" in chunk.text and (stray := re.search(rb"\r[^\r\n]", chunk.text)):
+        line = chunk.first_line + chunk.text.count(b"\n", 0, stray.start())
+        raise error_at(path, line, "a carriage return inside the line; save it with LF or CRLF")
     try:
         if not chunk.text.isascii():
             chunk.text.decode()

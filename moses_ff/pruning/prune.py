@@ -32,7 +32,7 @@ from moses_ff.pruning.usage import Usage, find_moses, hierarchical_usage, phrase
 from moses_ff.vectors.table_rewriter import require_convertible
 
 _LEAST_FOUND = 0.5
-_COVERAGE = 0.95  # of the dev set's uses, by the entries that the default keeps
+_COVERAGE = 0.96  # of the dev set's uses, by the entries that the default keeps
 
 
 @dataclass(frozen=True)

@@ -87,6 +87,12 @@ def test_a_bad_line_is_named(tmp_path, old, new, message):
     assert [path.name for path in tmp_path.iterdir()] == ["table"]
 
 
+def test_carriage_returns_alone_do_not_hide_rules(tmp_path):
+    (tmp_path / "table").write_bytes(f"{RULE}\r{RULE}\r".encode())
+    with pytest.raises(InputError, match="line 1: a carriage return"):
+        pack(tmp_path / "table", tmp_path / "out.pack")
+
+
 def test_an_empty_table_is_refused(tmp_path):
     (tmp_path / "table").write_text("\n")
     with pytest.raises(InputError, match="table has no rules"):

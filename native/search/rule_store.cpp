@@ -4,6 +4,7 @@
 
 #include "../common/buffer.h"
 #include "../common/max_heap.h"
+#include "rule_viewer.h"
 
 namespace moses_ff {
 
@@ -21,53 +22,6 @@ namespace {
 constexpr size_t kBytesPerHashedSide = 80;  // here and in a RuleCache
 constexpr float kUnknown = 1e-30f;
 constexpr float kRoundingSlack = 1e-3f;
-
-// Shows a table's rules to the features.
-class RuleViewer {
- public:
-  Slice<const Word*> start(const Grammar& grammar, size_t table, Slice<Symbol> source) {
-    grammar_ = &grammar;
-    table_ = table;
-    source_.clear();
-    gaps_.clear();
-    for (Symbol symbol : source) {
-      source_.push_back(is_gap(symbol) ? grammar.gap(symbol, gaps_.size())
-                                       : grammar.word(table, symbol));
-      if (is_gap(symbol)) gaps_.push_back(source_.back());
-    }
-    return source_;
-  }
-
-  // These two are valid until the next call.
-  Slice<const Word*> target(const Rule& rule) {
-    target_.clear();
-    for (Symbol symbol : rule.target) {
-      target_.push_back(is_gap(symbol) ? gaps_[symbol] : grammar_->word(table_, symbol));
-    }
-    return target_;
-  }
-
-  RuleView view(const Rule& rule) {
-    target(rule);
-    links_.clear();
-    rule.for_each_link([&](uint8_t source, uint8_t target) { links_.push_back({source, target}); });
-    return {static_cast<int>(table_),
-            rule.label,
-            static_cast<uint8_t>(gaps_.size()),
-            source_,
-            target_,
-            links_,
-            rule.scores,
-            rule.vectors,
-            &rule};
-  }
-
- private:
-  const Grammar* grammar_;
-  size_t table_;
-  std::vector<const Word*> source_, gaps_, target_;
-  std::vector<Link> links_;
-};
 
 const float* scores_of(const StoredRule& rule) { return reinterpret_cast<const float*>(&rule + 1); }
 

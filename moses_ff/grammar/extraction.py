@@ -146,10 +146,11 @@ class Extraction:
         """Returns the number of rules, before any cut-off by score."""
         job, plan = self._job, self._plan
         blocks, shards = range(len(plan.blocks)), range(len(plan.shard_starts))
-        sizes = sum(map(np.array, self._each("Finding rules", _Tasks.collect, blocks)))
+        by_block = map(np.array, self._each("Finding rules", _Tasks.collect, blocks))
+        sizes = np.asarray(sum(by_block)).tolist()
         room = memory_left() / self._workers.count
-        slices = [self._slices_for(size, room) for size in np.asarray(sizes).tolist()]
-        largest = max(map(self._tally_bytes, np.asarray(sizes).tolist(), slices))
+        slices = [self._slices_for(size, room) for size in sizes]
+        largest = max(map(self._tally_bytes, sizes, slices))
         tallies = self._each(
             "Counting rules", partial(_Tasks.tally, slices=slices), shards, largest
         )

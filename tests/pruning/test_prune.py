@@ -1,5 +1,6 @@
 import gzip
 import json
+import shutil
 from collections import defaultdict
 
 import oracles
@@ -85,7 +86,7 @@ def test_packed_and_text_tables_keep_the_same_rules_at_any_threads(sample, tmp_p
     options = {"method": "significance", "keep": 0.2, **SIDES}
     prune(sample.decorated, tmp_path / "text", threads=1, **options)
     prune(sample.packed, tmp_path / "small.pack", threads=3, **options)
-    (tmp_path / "glue-grammar").write_bytes((sample.folder / "glue-grammar").read_bytes())
+    shutil.copy(sample.folder / "glue-grammar", tmp_path)
     text, packed = (
         Decoder(write_ini(tmp_path / "ini", tmp_path / name)).translate_batch(SENTENCES)
         for name in ("text", "small.pack")
@@ -109,7 +110,7 @@ def test_the_classifier_keeps_what_unseen_text_uses(sample, tmp_path):
             best.score for best in small.translate_batch(SENTENCES)
         )
 
-    (tmp_path / "glue-grammar").write_bytes((sample.folder / "glue-grammar").read_bytes())
+    shutil.copy(sample.folder / "glue-grammar", tmp_path)
     whole = Decoder(sample.plain_ini).translate_batch(SENTENCES)
     assert lost(ini=sample.plain_ini, dev=DEV) < lost(method="top") / 2
 

@@ -1,3 +1,4 @@
+import shutil
 from itertools import product
 
 import numpy as np
@@ -75,7 +76,7 @@ def test_similarities_are_appended_and_nothing_else_changes(sample, bilingual, t
 
 
 def test_packed_and_text_tables_get_the_same_scores(sample, bilingual, tmp_path):
-    (tmp_path / "glue-grammar").write_bytes((sample.folder / "glue-grammar").read_bytes())
+    shutil.copy(sample.folder / "glue-grammar", tmp_path)
     scores = []
     for table, name in ((sample.table, "a"), (sample.table, "b.pack"), (sample.packed, "c.pack")):
         assert add_similarity(table, bilingual, tmp_path / name) == 6
@@ -86,7 +87,7 @@ def test_packed_and_text_tables_get_the_same_scores(sample, bilingual, tmp_path)
 
 
 def test_it_serves_as_the_encoder_of_nonterminals(sample, bilingual, tmp_path):
-    (tmp_path / "glue-grammar").write_bytes((sample.folder / "glue-grammar").read_bytes())
+    shutil.copy(sample.folder / "glue-grammar", tmp_path)
     decorate(sample.packed, *CORPUS, bilingual, tmp_path / "rules.pack")
     ini = write_semantic_ini(tmp_path / "ini", tmp_path / "rules.pack", bilingual, glue=0)
     assert any(best.features["Sem0"][0] for best in Decoder(ini).translate_batch(SENTENCES))

@@ -8,10 +8,10 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from moses_ff.corpus.child_process import require_success
 from moses_ff.corpus.symmetrization import Link
 from moses_ff.errors import InputError
 from moses_ff.files import read_lines, write_lines
+from moses_ff.machine.child_process import require_success
 
 
 def find_eflomal() -> Path:

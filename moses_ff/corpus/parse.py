@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, tee
 from typing import Any
 
-from moses_ff.corpus.escaping import unescape
 from moses_ff.corpus.text import read_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, require_files, require_output, write_lines
 from moses_ff.progress import progress
+from moses_ff.text.escaping import unescape
 
 _UNUSED_COMPONENTS = ("ner", "lemmatizer", "senter")
 _BATCH_SIZE = 64

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
-from moses_ff.corpus.escaping import SUBWORD_MARK, escape, unescape
 from moses_ff.corpus.languages import base_language
-from moses_ff.corpus.subwords import SubwordSplitter, learn_merges
 from moses_ff.corpus.text import split_words
 from moses_ff.corpus.tokenizer import Tokenizer, prefers_curly_apostrophes
 from moses_ff.corpus.truecasing import Truecaser
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, read_blocks, require_files, write_lines
+from moses_ff.text.escaping import SUBWORD_MARK, escape, unescape
+from moses_ff.text.subwords import SubwordSplitter, learn_merges
 
 _FILE_NAME = "text-processor.json"
 _FORMAT_VERSION = 1

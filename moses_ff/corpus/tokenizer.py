@@ -10,8 +10,8 @@ from typing import Any
 
 import regex
 
-from moses_ff.corpus.child_process import filter_lines
 from moses_ff.errors import InputError
+from moses_ff.machine.child_process import filter_lines
 from moses_ff.parallel import ordered_map, thread_count
 from moses_ff.progress import progress
 

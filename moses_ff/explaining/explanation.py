@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from moses_ff.corpus.escaping import unescape
 from moses_ff.corpus.text import split_words
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.derivation import GAPS, UNKNOWN_WORD, Derivation
 from moses_ff.errors import InputError
 from moses_ff.feature import cosine
+from moses_ff.text.escaping import unescape
 from moses_ff.vectors.model import VectorModel
 from moses_ff.vectors.neighbours import PhraseIndex
 from moses_ff.vectors.settings import TRAINED_SCORES

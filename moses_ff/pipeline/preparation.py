@@ -7,29 +7,18 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from moses_ff.corpus.aligned import read_aligned_corpus
-from moses_ff.corpus.bitext import Bitext, read_bitext
 from moses_ff.corpus.preprocessing import TextProcessor
-from moses_ff.corpus.text import checked_sentences, split_words
+from moses_ff.corpus.text import split_words
 from moses_ff.errors import InputError
-from moses_ff.files import StrPath, name_of, read_lines, write_lines
+from moses_ff.files import read_lines, write_lines
 from moses_ff.pipeline.recipe import Recipe
 from moses_ff.pipeline.steps import Artifact, Outputs, StepCache, digest_of_lines
+from moses_ff.pipeline.texts import Texts
 from moses_ff.progress import log
 
 _MOST_HELD_OUT = 1000
 _HELD_OUT_SHARE = 0.1
 _LEAST_HELD_OUT = 10  # tuning on fewer would do more harm than good
-
-
-@dataclass(frozen=True)
-class Texts:
-    """All the user's text, read and checked."""
-
-    training: Bitext
-    dev: Bitext | None
-    monolingual: list[str]
-    links: list[str] | None
 
 
 @dataclass(frozen=True)
@@ -40,40 +29,6 @@ class Prepared:
     dev: tuple[Artifact, Artifact] | None
     monolingual: Artifact | None
     processors: Outputs  # by their paths in the system's folder
-
-
-def read_texts(recipe: Recipe) -> Texts:
-    def read(source: StrPath, target: StrPath | None, like: Recipe | Bitext) -> Bitext:
-        bitext = read_bitext(
-            source,
-            target,
-            encoding=recipe.encoding,
-            source_language=like.source_language,
-            target_language=like.target_language,
-        )
-        check(bitext.source, source)
-        check(bitext.target, target or source)
-        return bitext
-
-    def check(lines: list[str], path: StrPath) -> list[str]:
-        if recipe.tokenized:
-            for _ in checked_sentences(lines, path):
-                pass
-        return lines
-
-    training = read(recipe.source, recipe.target, recipe)
-    dev = read(recipe.dev_source, recipe.dev_target, training) if recipe.dev_source else None
-    monolingual = [
-        line
-        for path in recipe.monolingual
-        for line in check(list(read_lines(path, recipe.encoding)), path)
-    ]
-    if recipe.monolingual and not any(map(str.strip, monolingual)):
-        raise InputError(f"{name_of(recipe.monolingual[0])} has no text")
-    if not (recipe.alignment and recipe.target):
-        return Texts(training, dev, monolingual, None)
-    read_aligned_corpus(recipe.source, recipe.target, recipe.alignment)  # while lines keep numbers
-    return Texts(training, dev, monolingual, list(read_lines(recipe.alignment)))
 
 
 def prepare(texts: Texts, recipe: Recipe, cache: StepCache, threads: int | None) -> Prepared:

@@ -5,13 +5,13 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from moses_ff.corpus.escaping import TokenizedText
 from moses_ff.corpus.preprocessing import TextProcessor
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.ini import Ini
 from moses_ff.decoding.translation import Translation
 from moses_ff.files import StrPath
 from moses_ff.pipeline import layout
+from moses_ff.text.escaping import TokenizedText
 
 
 class System:

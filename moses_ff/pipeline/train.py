@@ -10,7 +10,7 @@ from moses_ff.files import StrPath
 from moses_ff.grammar.extract import extract
 from moses_ff.pipeline import layout
 from moses_ff.pipeline.initial_ini import initial_ini
-from moses_ff.pipeline.preparation import Prepared, prepare, read_texts
+from moses_ff.pipeline.preparation import Prepared, prepare
 from moses_ff.pipeline.recipe import Recipe
 from moses_ff.pipeline.shared_steps import (
     Files,
@@ -23,6 +23,7 @@ from moses_ff.pipeline.shared_steps import (
 )
 from moses_ff.pipeline.steps import Artifact, StepCache
 from moses_ff.pipeline.system import System
+from moses_ff.pipeline.texts import read_texts
 from moses_ff.progress import log
 from moses_ff.vectors.coverage import NothingToDecorate
 from moses_ff.vectors.decorate import decorate

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ff import _engine
-from moses_ff.corpus.escaping import unescape
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, error_at, name_of, read_lines, read_text
+from moses_ff.text.escaping import unescape
 
 Span = tuple[int, int]
 

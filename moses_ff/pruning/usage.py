@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from moses_ff import _engine
-from moses_ff.corpus.child_process import require_success
 from moses_ff.corpus.text import split_words
 from moses_ff.decoding.decoder import Decoder, at_line
 from moses_ff.decoding.ini import Ini
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, read_lines, write_lines
+from moses_ff.machine.child_process import require_success
 from moses_ff.machine.workers import Workers
 from moses_ff.parallel import thread_count
 from moses_ff.pruning.columns import Keys

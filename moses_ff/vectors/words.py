@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ff import _engine
-from moses_ff.corpus.escaping import SUBWORD_MARK
-from moses_ff.corpus.subwords import SubwordSplitter, learn_merges
+from moses_ff.text.escaping import SUBWORD_MARK
+from moses_ff.text.subwords import SubwordSplitter, learn_merges
 from moses_ff.vectors.settings import EmbedSettings
 
 UNKNOWN = "<unk>"

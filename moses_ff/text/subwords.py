@@ -3,7 +3,7 @@
 import io
 from collections.abc import Mapping, Sequence
 
-from moses_ff.corpus.child_process import filter_lines
+from moses_ff.machine.child_process import filter_lines
 
 
 def learn_merges(word_counts: Mapping[str, int], limit: int) -> list[str]:

@@ -14,6 +14,8 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -25,6 +27,8 @@ StrPath = str | os.PathLike[str]
 
 PIPE = "-"
 MAX_LINE_LENGTH = 1_000_000
+_LONGEST_READ = MAX_LINE_LENGTH + len("\ufeff\r\n")
+_MOST_LINKS = 40
 _SECONDS_TO_LOCK = 1  # between making a file and locking it
 _FORMATS: dict[str, Literal["gz", "bz2", "xz", "zst"]] = {
     ".gz": "gz",
@@ -43,7 +47,40 @@ def is_pipe(path: StrPath) -> bool:
 
 def is_regular_output(path: StrPath) -> bool:
     """False for a pipe or a device, where what is written cannot be taken back."""
-    return not is_pipe(path) and (Path(path).is_file() or not Path(path).exists())
+    return _descriptor_of(path) is None and (Path(path).is_file() or not Path(path).exists())
+
+
+def _descriptor_of(output: StrPath) -> int | None:
+    """The open file that `-`, /dev/stderr or /dev/fd/3 names, whatever it is redirected to."""
+    if is_pipe(output):
+        return 1
+    path, descriptors = Path(output), os.path.realpath("/dev/fd")
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and os.path.realpath(path.parent) == descriptors:
+            return int(path.name)
+        if not path.is_symlink():
+            return None
+        path = path.parent / path.readlink()
+    raise InputError(f"{output}: too many levels of symbolic links")
+
+
+def require_writable(path: Path) -> None:
+    """Renaming over a file ignores its mode, and so does root."""
+    if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise InputError(f"{path} is read-only; make it writable, or write elsewhere")
+
+
+def copy_permissions(old: Path, new: Path) -> None:
+    """So that replacing a file does not change who may read it."""
+    status = old.stat()
+    for owner in (-1, status.st_uid):  # only root may give a file away
+        with suppress(OSError):
+            os.chown(new, owner, status.st_gid)
+    new.chmod(stat.S_IMODE(status.st_mode) | stat.S_IWUSR)
+
+
+def is_compressed(path: StrPath) -> bool:
+    return Path(path).suffix in _FORMATS
 
 
 def name_of(path: StrPath) -> str:
@@ -77,10 +114,18 @@ def require_output(output: StrPath, inputs: Iterable[StrPath] = ()) -> None:
         raise InputError(f"{output} is a folder; name a file to write")
     if not path.parent.is_dir():
         raise InputError(f"{output}: the folder {path.parent} does not exist")
-    for other in map(Path, inputs if is_regular_output(output) else ()):
-        same_file = path.exists() and other.exists() and path.samefile(other)
-        if same_file or path.resolve() == other.resolve():
+    if not is_regular_output(output):
+        return
+    for other in inputs:
+        if _is_same_file(path, other):
             raise InputError(f"{output} is also an input; write to another file")
+    require_writable(path)
+
+
+def _is_same_file(path: Path, other: StrPath) -> bool:
+    with suppress(OSError):
+        return os.path.samestat(path.stat(), os.fstat(0) if is_pipe(other) else Path(other).stat())
+    return path.resolve() == Path(other).resolve()
 
 
 @contextmanager
@@ -97,7 +142,7 @@ def open_input(path: StrPath) -> Iterator[BinaryIO]:
 
 
 def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[str]:
-    """Yield lines without their ends. Only LF or CRLF ends a line, in every step."""
+    """Yield lines without their ends. LF or CRLF ends a line; CR does in a file with no LF."""
     with open_input(path) as stream:
         try:
             text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="\n")
@@ -105,33 +150,46 @@ def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[str]:
             raise InputError(f"{encoding!r} is not a text encoding; try utf-16 or cp1252") from None
         number = 1
         try:
-            while line := text.readline(MAX_LINE_LENGTH + 1):
+            for ended_line in _ended_lines(text):
+                line = ended_line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
                 if len(line) > MAX_LINE_LENGTH:
                     raise error_at(path, number, f"longer than {MAX_LINE_LENGTH:,} characters")
                 if b"\0" in line.encode():  # encoding fails on the bytes that did not decode
                     raise error_at(path, number, "a NUL character; is this UTF-16, or not text?")
-                yield line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
+                yield line
                 number += 1
         except UnicodeError:
             raise error_at(path, number, f"not {encoding.upper()} text") from None
+        except _MixedLineEnds:
+            raise error_at(path, number, "ends with LF, but earlier lines end with CR") from None
+
+
+class _MixedLineEnds(Exception):
+    pass
+
+
+def _ended_lines(text: io.TextIOWrapper) -> Iterator[str]:
+    """Lines with their ends. One that is too long comes cut short, but still too long."""
+    pieces = iter(partial(text.readline, _LONGEST_READ), "")
+    first = next(pieces, "")
+    if first.endswith("\n") or "\r" not in first:
+        yield from chain(filter(None, [first]), pieces)
+        return
+    rest = ""
+    for piece in chain([first], pieces):
+        *lines, rest = (rest + piece).split("\r")
+        yield from lines
+        if rest.endswith("\n"):
+            raise _MixedLineEnds
+        if len(rest) >= _LONGEST_READ:
+            break
+    if rest:
+        yield rest
 
 
 def read_text(path: StrPath) -> str:
     """A whole file, with LF after each line."""
     return "".join(f"{line}\n" for line in read_lines(path))
-
-
-@contextmanager
-def decompressed(path: StrPath) -> Iterator[Path]:
-    """A plain file with the contents of `path`, for a library that reads no compression."""
-    if Path(path).suffix not in _FORMATS:
-        yield Path(path)
-        return
-    with tempfile.NamedTemporaryFile(prefix="moses-ff-") as copy:
-        for block in read_blocks(path):
-            copy.write(block)
-        copy.flush()
-        yield Path(copy.name)
 
 
 def read_blocks(path: StrPath, size: int = 1 << 20) -> Iterator[bytes]:
@@ -160,43 +218,70 @@ def is_abandoned(path: Path) -> bool:
 
 @contextmanager
 def atomic_path(path: StrPath) -> Iterator[Path]:
-    """A temporary name beside `path`, renamed to it when the block succeeds."""
-    final = Path(path).resolve()
-    partial = final.with_name(f".{final.name}.{secrets.token_hex(4)}.partial")
+    """A file to write, which becomes `path` when the block succeeds. A pipe is sent its bytes."""
     try:
-        for old in final.parent.glob(f".{glob.escape(final.name)}.{'[0-9a-f]' * 8}.partial"):
-            if is_abandoned(old):
-                old.unlink(missing_ok=True)
-        with claim(partial):
-            yield partial
-            if final.exists():
-                shutil.copymode(final, partial)
-            partial.replace(final)
+        with _renamed_to(Path(path)) if is_regular_output(path) else _sent_to(path) as unfinished:
+            yield unfinished
     except BrokenPipeError:  # of standard output, not of this file
         raise
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def _renamed_to(path: Path) -> Iterator[Path]:
+    require_writable(path)
+    final = path.resolve()
+    for old in final.parent.glob(f".{glob.escape(final.name)}.{'[0-9a-f]' * 8}.partial"):
+        if is_abandoned(old):
+            old.unlink(missing_ok=True)
+    unfinished = final.with_name(f".{final.name}.{secrets.token_hex(4)}.partial")
+    try:
+        with claim(unfinished):
+            if final.exists():
+                copy_permissions(final, unfinished)
+            yield unfinished
+            unfinished.replace(final)
     finally:
-        partial.unlink(missing_ok=True)
+        unfinished.unlink(missing_ok=True)
+
+
+@contextmanager
+def _sent_to(path: StrPath) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="moses-ff-") as folder:
+        yield Path(folder, "output")
+        with Path(folder, "output").open("rb") as whole, _open_device(path) as device:
+            shutil.copyfileobj(whole, device)
+
+
+@contextmanager
+def _open_device(path: StrPath) -> Iterator[BinaryIO]:
+    descriptor = _descriptor_of(path)
+    if descriptor == 1:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif descriptor is None:
+        with Path(path).open("wb") as device:
+            yield device
+    else:  # opening it by name would empty the file that it is redirected to
+        with os.fdopen(descriptor, "wb", closefd=False) as device:
+            yield device
 
 
 @contextmanager
 def open_output(path: StrPath, threads: int = 1) -> Iterator[BinaryIO]:
     """Open a file for writing bytes, compressed as its name says. It appears only when whole."""
-    if is_pipe(path):
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-    elif not is_regular_output(path):
-        with Path(path).open("wb") as device:
-            yield device
-    else:
-        compression = _FORMATS.get(Path(path).suffix)
+    compression = _FORMATS.get(Path(path).suffix)
+    if compression or is_regular_output(path):
         workers = threads if compression == "gz" and threads > 1 else 0
         with (
-            atomic_path(path) as partial,
-            xopen(partial, "wb", threads=workers, format=compression) as stream,
+            atomic_path(path) as unfinished,
+            xopen(unfinished, "wb", threads=workers, format=compression) as stream,
         ):
             yield stream
+    else:
+        with _open_device(path) as device:
+            yield device
 
 
 def write_lines(path: StrPath, lines: Iterable[str]) -> None:

@@ -17,6 +17,7 @@ def run(command: Callable[[], object]) -> NoReturn:
     log.setLevel(logging.INFO)
     log.propagate = False
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
+    os.environ["PYTHONSAFEPATH"] = "1"  # a Python that a library starts ignores the working folder
     status = _status_of(command)
     with suppress(OSError):
         sys.stdout.flush()

@@ -6,7 +6,15 @@ from pathlib import Path
 import click
 
 from moses_ff.cli import options
-from moses_ff.files import PIPE, is_pipe, open_output, read_lines, require_files, require_output
+from moses_ff.files import (
+    PIPE,
+    is_pipe,
+    is_regular_output,
+    open_output,
+    read_lines,
+    require_files,
+    require_output,
+)
 from moses_ff.pipeline.layout import own_files
 from moses_ff.pipeline.system import System
 from moses_ff.progress import progress
@@ -23,6 +31,7 @@ def command(system: Path, source: Path, output: Path, encoding: str, threads: in
     require_files(source)
     require_output(output, [source, *own_files(system)])
     translations = System(system).translate_stream(read_lines(source, encoding), threads=threads)
+    is_live = not is_regular_output(output)
     on_screen = is_pipe(output) and sys.stdout.isatty()
     with (
         open_output(output) as stream,
@@ -30,6 +39,6 @@ def command(system: Path, source: Path, output: Path, encoding: str, threads: in
     ):
         for translation in translations:
             stream.write(f"{translation}\n".encode())
-            if is_pipe(output):
+            if is_live:
                 stream.flush()
             advance(1)

@@ -2,16 +2,14 @@
 
 import importlib.util
 import math
-import os
-import subprocess
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from moses_ff.corpus.symmetrization import Link
 from moses_ff.errors import InputError
-from moses_ff.files import read_lines, write_lines
-from moses_ff.machine.child_process import require_success
+from moses_ff.files import StrPath, read_lines, write_lines
+from moses_ff.machine.child_process import run_program
+from moses_ff.machine.scratch import scratch_folder
 
 
 def find_eflomal() -> Path:
@@ -24,25 +22,28 @@ def find_eflomal() -> Path:
 
 
 def align_both_ways(
-    sources: Sequence[Sequence[str]], targets: Sequence[Sequence[str]], threads: int
+    sources: Sequence[Sequence[str]],
+    targets: Sequence[Sequence[str]],
+    threads: int,
+    output: StrPath | None = None,
 ) -> Iterator[tuple[set[Link], set[Link]]]:
-    """The forward and the reverse links of each pair. No sentence may be empty."""
-    with tempfile.TemporaryDirectory(prefix="moses-ff-") as folder:
+    """The forward and the reverse links of each pair. No sentence may be empty.
+
+    Scratch files go beside `output`, unless a folder is set for them.
+    """
+    with scratch_folder(output) as folder:
         write_lines(Path(folder, "source"), _numbered(sources))
         write_lines(Path(folder, "target"), _numbered(targets))
         files = ["-s", "source", "-t", "target", "-f", "forward", "-r", "reverse"]
-        result = subprocess.run(  # kills the program on Ctrl-C
+        run_program(
+            "eflomal",
             [find_eflomal(), "-q", *files, *_sampling_options(len(sources))],
-            cwd=folder,
-            env=os.environ | dict.fromkeys(("OMP_NUM_THREADS", "OMP_THREAD_LIMIT"), str(threads)),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
+            folder=folder,
+            variables=dict.fromkeys(("OMP_NUM_THREADS", "OMP_THREAD_LIMIT"), str(threads)),
         )
-        require_success("eflomal", result)
         forward, reverse = (list(read_lines(Path(folder, name))) for name in ("forward", "reverse"))
     if not len(forward) == len(reverse) == len(sources):
-        raise InputError(f"eflomal's output is cut short; is {tempfile.gettempdir()} full?")
+        raise InputError(f"eflomal's output is cut short; is {folder.parent} full?")
     return zip(map(_links, forward), map(_links, reverse), strict=True)
 
 

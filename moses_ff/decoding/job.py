@@ -12,6 +12,7 @@ from moses_ff.decoding.ini import Ini
 from moses_ff.files import (
     PIPE,
     is_pipe,
+    is_regular_output,
     name_of,
     open_output,
     read_lines,
@@ -59,6 +60,7 @@ def run_job(ini: Ini) -> None:
     )
     with ExitStack() as stack:
         streams = {path: stack.enter_context(open_output(path)) for path in {PIPE, *outputs}}
+        live = [stream for path, stream in streams.items() if not is_regular_output(path)]
         advance = stack.enter_context(
             progress("Translating", "sentences", shown=not sys.stdout.isatty())
         )
@@ -75,7 +77,8 @@ def run_job(ini: Ini) -> None:
                 write(trace, formats.trace_lines(sentence, best[0], decoder))
             if alignments:
                 write(alignments, [formats.alignment_line(best[0])])
-            streams[PIPE].flush()
+            for stream in live:
+                stream.flush()
             log.debug("Sentence %d: %s [total=%.3f]", sentence, best.texts[0], best.scores[0])
             advance(1)
 

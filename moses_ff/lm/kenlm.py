@@ -3,13 +3,15 @@
 import os
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
 from moses_ff import _engine
 from moses_ff.errors import InputError
-from moses_ff.files import StrPath, decompressed, read_blocks
+from moses_ff.files import StrPath, is_compressed, read_blocks
+from moses_ff.machine.scratch import scratch_folder
 from moses_ff.parallel import interruptibly
 
 Result = TypeVar("Result")
@@ -37,7 +39,7 @@ def write_binary(path: StrPath, output: Path) -> None:
 
 
 def _reading(path: StrPath, read: Callable[[Path], Result]) -> Result:
-    with decompressed(path) as plain:
+    with _decompressed(path) as plain:
         try:
             return interruptibly(lambda: read(plain))
         except InputError as error:
@@ -47,6 +49,18 @@ def _reading(path: StrPath, read: Callable[[Path], Result]) -> Result:
                 place = f", line {_line_at(plain, int(position[1]))}"
             cause = " ".join(cause[:_LONGEST_CAUSE].split())
             raise InputError(f"KenLM cannot read {path}{place}: {cause}") from None
+
+
+@contextmanager
+def _decompressed(path: StrPath) -> Iterator[Path]:
+    """KenLM is built without compression."""
+    if not is_compressed(path):
+        yield Path(path)
+        return
+    with scratch_folder(None) as folder:
+        with (folder / "model").open("wb") as copy:
+            copy.writelines(read_blocks(path))
+        yield folder / "model"
 
 
 def _line_at(path: Path, bytes_read: int) -> int:

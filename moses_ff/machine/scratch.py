@@ -14,6 +14,7 @@ import zstandard
 
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, claim, is_abandoned, is_regular_output
+from moses_ff.machine.child_process import if_we_are_killed
 from moses_ff.machine.memory import in_words
 from moses_ff.machine.settings import current
 
@@ -28,13 +29,13 @@ def scratch_folder(output: StrPath | None) -> Iterator[Path]:
     if parent is None:
         beside = output is not None and is_regular_output(output)
         parent = Path(output or "").resolve().parent if beside else Path(tempfile.gettempdir())
-    for old in parent.glob(f"{_PREFIX}*"):
+    for old in parent.glob(f"{_PREFIX}*"):  # left by a power cut, or a batch job's end
         if is_abandoned(old / _LOCK):
             shutil.rmtree(old, ignore_errors=True)
     with _writing(parent):
         folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
     try:
-        with claim(folder / _LOCK):
+        with claim(folder / _LOCK), if_we_are_killed("rm", "-rf", folder.absolute()):
             yield folder
     finally:
         # Tasks may still be running. Once the folder has moved, they can add nothing to it.

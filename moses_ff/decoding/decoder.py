@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ff import _engine
+from moses_ff.arguments import require_list
 from moses_ff.decoding.config import Config, Search, Weights, check_config, checked_weights
 from moses_ff.decoding.feature_specs import FeatureSpec, own_feature_spec
 from moses_ff.decoding.ini import Ini
@@ -122,18 +123,22 @@ class Decoder:
 
         Errors name the sentence as a line of `origin`.
         """
+        require_list(sentences, "sentences")
         cancellation = _engine.Cancellation()
 
         def decode(numbered: tuple[int, str]) -> NBest:
             with at_line(origin, numbered[0]):
                 return self._decode(numbered[1], size, distinct, derivations, cancellation)
 
-        try:
-            yield from ordered_map(
-                decode, enumerate(sentences, 1), threads, lookahead=_SENTENCES_AHEAD
-            )
-        finally:
-            cancellation.request()
+        def results() -> Generator[NBest, None, None]:
+            try:
+                yield from ordered_map(
+                    decode, enumerate(sentences, 1), threads, lookahead=_SENTENCES_AHEAD
+                )
+            finally:
+                cancellation.request()
+
+        return results()
 
     def first_pass_lines(self, sentence: str) -> list[str]:
         """What a file of first-pass phrases holds for the sentence."""
@@ -251,7 +256,7 @@ class Decoder:
                 False,
                 cancellation,
             )
-            pieces.append(nbest_of(found, self.columns, piece.begin))
+            pieces.append(nbest_of(found, self.columns, piece.begin, derivations))
         if not all(pieces):
             raise InputError(
                 "no derivation covers the sentence; is the glue grammar missing,"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from moses_ff import _engine
 
@@ -71,6 +72,20 @@ class Derivation:
         """Sorted source-target links between words, counted from 0."""
         words = enumerate(self.target_words())
         return sorted((source - 1, target) for target, (_, linked) in words for source in linked)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """As a flat list, since pickle would recurse."""
+        rules = [({**vars(node), "children": ()}, len(node.children)) for node in self.walk()]
+        return _nested, (rules,)
+
+
+def _nested(rules: Sequence[tuple[dict[str, Any], int]]) -> Derivation:
+    """From each rule's fields and number of children, parents first."""
+    finished: list[Derivation] = []
+    for fields, gaps in reversed(rules):
+        children = tuple(finished.pop() for _ in range(gaps))
+        finished.append(Derivation(**fields | {"children": children}))
+    return finished[0]
 
 
 def build_derivation(steps: Sequence[_engine.Step], shift: int = 0) -> Derivation:

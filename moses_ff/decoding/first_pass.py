@@ -1,7 +1,8 @@
 """Writes the first pass of two-pass decoding to a file, for Moses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
+from moses_ff.arguments import path_list
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.feature_specs import TWO_PASS_TYPE
 from moses_ff.decoding.ini import Ini
@@ -11,10 +12,14 @@ from moses_ff.progress import progress
 
 
 def write_first_pass(
-    ini: StrPath, inputs: Sequence[StrPath], output: StrPath, *, threads: int | None = None
+    ini: StrPath,
+    inputs: StrPath | Iterable[StrPath],
+    output: StrPath,
+    *,
+    threads: int | None = None,
 ) -> None:
     """Write the file that `phrases=` names: each sentence of `inputs`, with its phrases."""
-    config = Ini.read(ini)
+    config, inputs = Ini.read(ini), path_list(inputs)
     require_files(*inputs)
     require_output(output, [ini, *inputs, *config.model_files(("path", "parses"))])
     for feature in config.features():

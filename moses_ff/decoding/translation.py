@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from operator import getitem
 
 import numpy as np
 from numpy.typing import NDArray
 
 from moses_ff import _engine
 from moses_ff.decoding.derivation import Derivation, build_derivation, join_derivations
+from moses_ff.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -16,16 +18,23 @@ class Translation:
     text: str
     score: float  # the weighted sum of the features
     features: Mapping[str, tuple[float, ...]]
-    _build_derivation: Callable[[], Derivation] = field(repr=False, compare=False)
+    _build_derivation: Callable[[], Derivation] | None = field(repr=False, compare=False)
 
     @cached_property
     def derivation(self) -> Derivation:
+        if self._build_derivation is None:
+            raise InputError("this translation was made with derivations=False, so it has none")
         return self._build_derivation()
 
     @property
     def alignment(self) -> list[tuple[int, int]]:
         """Source-target links between the tokenised words, counted from 0."""
         return self.derivation.alignment()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """The engine's record cannot be pickled, so the derivation is built now."""
+        built = partial(getitem, [self.derivation], 0) if self._build_derivation else None
+        return Translation, (self.text, self.score, self.features, built)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +45,7 @@ class NBest:
     scores: NDArray[np.float32]
     features: NDArray[np.float32]  # a row for each translation
     columns: Mapping[str, slice]  # of each feature
-    _build_derivation: Callable[[int], Derivation] = field(repr=False)
+    _build_derivation: Callable[[int], Derivation] | None = field(repr=False)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -51,27 +60,38 @@ class NBest:
             self.texts[rank],
             float(self.scores[rank]),
             {name: tuple(values[columns]) for name, columns in self.columns.items()},
-            partial(self._build_derivation, rank),
+            partial(self._build_derivation, rank) if self._build_derivation else None,
         )
 
+    def __reduce__(self) -> tuple[object, ...]:
+        build = self._build_derivation
+        built = partial(getitem, list(map(build, range(len(self))))) if build else None
+        return NBest, (self.texts, self.scores, self.features, self.columns, built)
 
-def nbest_of(found: _engine.Translations, columns: Mapping[str, slice], shift: int) -> NBest:
+
+def nbest_of(
+    found: _engine.Translations, columns: Mapping[str, slice], shift: int, has_derivations: bool
+) -> NBest:
     width = max(each.stop for each in columns.values())
     return NBest(
         found.texts,
         found.totals,
         found.scores.reshape(-1, width),
         columns,
-        lambda rank: build_derivation(found.derivation(rank), shift),
+        (lambda rank: build_derivation(found.derivation(rank), shift)) if has_derivations else None,
     )
 
 
 def join_best(pieces: Sequence[NBest]) -> NBest:
     """The one translation that the best of each piece make together."""
+
+    def joined(_rank: int) -> Derivation:
+        return join_derivations([piece[0].derivation for piece in pieces])
+
     return NBest(
         [" ".join(filter(None, (piece.texts[0] for piece in pieces)))],
         np.sum([piece.scores[:1] for piece in pieces], axis=0),
         np.sum([piece.features[:1] for piece in pieces], axis=0),
         pieces[0].columns,
-        lambda _: join_derivations([piece[0].derivation for piece in pieces]),
+        joined if pieces[0]._build_derivation else None,
     )

@@ -1,8 +1,9 @@
 """Cuts a table down to the rules that some given sentences can use."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from moses_ff import _engine
+from moses_ff.arguments import path_list
 from moses_ff.corpus.text import read_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, open_output, require_files, require_output
@@ -16,7 +17,7 @@ _SIDES_PER_PIECE = 2000
 
 def filter_table(
     table: StrPath,
-    inputs: Sequence[StrPath],
+    inputs: StrPath | Iterable[StrPath],
     output: StrPath,
     *,
     max_span: int = DEFAULT_MAX_SPAN,
@@ -26,6 +27,7 @@ def filter_table(
 
     `max_span` is the table's max-chart-span in moses.ini. Returns the number of rules kept.
     """
+    inputs = path_list(inputs)
     require_files(table, *inputs)
     require_output(output, [table, *inputs])
     if not is_packed(output):

@@ -1,11 +1,12 @@
 """From tokenised text to a language model file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
+from moses_ff.arguments import path_list
 from moses_ff.corpus.text import read_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, atomic_path, name_of, require_files, require_output
@@ -25,7 +26,9 @@ _SPILL_BYTES = 5  # likewise
 _ARPA_BYTES, _BINARY_BYTES = 30, 22  # for each n-gram
 
 
-def estimate_lm(texts: Sequence[StrPath], output: StrPath, *, order: int = DEFAULT_ORDER) -> None:
+def estimate_lm(
+    texts: StrPath | Iterable[StrPath], output: StrPath, *, order: int = DEFAULT_ORDER
+) -> None:
     """Estimate an interpolated modified Kneser-Ney model from tokenised files.
 
     `output` gets KenLM's binary format if its name ends in `.bin`, and otherwise ARPA. An empty
@@ -33,6 +36,7 @@ def estimate_lm(texts: Sequence[StrPath], output: StrPath, *, order: int = DEFAU
     """
     if not MIN_ORDER <= order <= MAX_ORDER:
         raise InputError(f"the order must be from {MIN_ORDER} to {MAX_ORDER}, not {order}")
+    texts = path_list(texts)
     require_files(*texts)
     require_output(output, texts)
 

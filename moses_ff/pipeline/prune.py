@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from moses_ff.arguments import require_list
 from moses_ff.decoding.ini import Ini
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath
@@ -24,6 +25,7 @@ def prune(table: StrPath, output: StrPath, *, threads: int | None = None, **opti
 
     `options` are the fields of `PruneOptions`.
     """
+    require_list(options.get("features"), "features")
     if not Path(table).is_dir():
         return prune_table(table, output, PruneOptions(**options), threads)
     for name in filter(options.get, _KNOWN_TO_A_SYSTEM):

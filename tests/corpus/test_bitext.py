@@ -67,13 +67,15 @@ def test_tmx_with_markup_regions_and_gaps(write, encoding):
     text = tmx(
         unit(
             EN_us="Salt &amp;\n  <hi>pepper</hi>",
-            de_DE='<bpt i="1">&lt;a <sub>Titel</sub></bpt>Würze<ept i="1">&lt;/a></ept>',
+            de_DE='<bpt i="1">&lt;a title="<sub>Titel</sub>"></bpt>Würze<ept i="1">&lt;/a></ept>',
         ),
         unit(de_DE="Allein"),
         unit(de_AT="Eins<ph>&lt;br/></ph>zwei", en_GB="<![CDATA[1 < 2]]>"),
         prologue=f'<?xml version="1.0" encoding="{encoding}"?><!DOCTYPE tmx SYSTEM "tmx14.dtd">',
     )
-    expected = Bitext(["Würze", "Eins zwei"], ["Salt & pepper", "1 < 2"], "de", "en")
+    expected = Bitext(
+        ['<a title="Titel">Würze</a>', "Eins<br/>zwei"], ["Salt & pepper", "1 < 2"], "de", "en"
+    )
     assert read_bitext(write("a.tmx.gz", text, encoding)) == expected
 
 
@@ -104,10 +106,14 @@ def test_tmx_can_be_read_against_its_direction(write):
         ("a.tmx", tmx(unit(de="a & b")), "a.tmx, line 2: not well-formed"),
         ("a.tmx", tmx(unit(de="a", en="b"))[:-9], "line 3: not well-formed"),
         ("a.tmx", tmx(), "no translation units"),
-        ("a.tmx", tmx("<seg>a</seg>"), "line 2: a <seg> must be inside"),
+        ("a.tmx", tmx("<tu><tuv><seg>a</seg></tuv></tu>"), "line 2: a <tuv> needs xml:lang"),
         ("a.tmx", tmx(unit(de="a", en="b"), source="*all*"), "which is the source"),
-        ("a.tmx", tmx(prologue='<!DOCTYPE tmx [<!ENTITY a "aa">]>'), "line 1: .* not &a;"),
-        ("a.tmx", tmx(prologue='<?xml version="1.0" encoding="nil"?>'), "unknown encoding"),
+        (
+            "a.tmx",
+            tmx(unit(de="&a;"), prologue='<!DOCTYPE tmx [<!ENTITY a "aa">]>'),
+            "2: .* not &a;",
+        ),
+        ("a.tmx", tmx(prologue='<?xml version="1.0" encoding="nil"?>'), "line 1: .*encoding"),
     ],
 )
 def test_refuses_a_bad_file(write, name, text, message):

@@ -1,0 +1,1 @@
+"""The files that corpora come in. `reading` tells which reader a file needs."""

@@ -19,13 +19,32 @@ from moses_ff.tuning.settings import OPTIMIZERS
     "--source",
     type=options.FILE,
     required=True,
-    help="A sentence a line; or, without --target, a tab-separated or TMX file with both sides.",
+    multiple=True,
+    help="A sentence a line; or, without --target, a file with both sides: TSV, CSV, xlsx, JSON"
+    " Lines, TMX, XLIFF, PO, MO, WMT's XML or a zip. Repeat it to add corpora.",
 )
-@click.option("--target", type=options.FILE, help="Its translation, line by line.")
-@click.option("--dev-source", type=options.FILE, help="Text to tune on.  [default: held out]")
-@click.option("--dev-target", type=options.FILE, help="Its translation.")
+@click.option(
+    "--target", type=options.FILE, multiple=True, help="Its translation, line by line. Likewise."
+)
+@click.option(
+    "--dev-source",
+    type=options.FILE,
+    multiple=True,
+    help="Text to tune on, given like --source.  [default: held out]",
+)
+@click.option("--dev-target", type=options.FILE, multiple=True, help="Its translation.")
+@click.option(
+    "--columns",
+    metavar="SOURCE,TARGET",
+    help="A table's two columns, by name or number from 1.  [default: from its header]",
+)
+@click.option(
+    "--check-parallel/--no-check-parallel",
+    default=True,
+    help="Stop at a corpus whose sides do not translate each other.",
+)
 @options.output("The system's folder. Naming it again resumes or updates it.")
-@click.option("--source-language", help="A code such as de.  [default: from the file's name]")
+@click.option("--source-language", help="A code such as de.  [default: from the files]")
 @click.option("--target-language", help="Likewise.")
 @options.encoding
 @click.option("--tokenized", is_flag=True, help="The text is tokenised and escaped already.")

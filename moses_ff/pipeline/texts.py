@@ -1,13 +1,17 @@
 """Reading and checking all the text that `train` is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from moses_ff.corpus.aligned import read_aligned_corpus
-from moses_ff.corpus.bitext import Bitext, read_bitext
-from moses_ff.corpus.text import checked_sentences
+from moses_ff.corpus.bitext import Bitext
+from moses_ff.corpus.formats.pairs import Pairs, Wanted
+from moses_ff.corpus.formats.reading import read_pairs, read_translations, require_lines
+from moses_ff.corpus.parallelism import require_parallel
+from moses_ff.corpus.text import checked_sentences, checked_words
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, read_lines
-from moses_ff.pipeline.recipe import Recipe
+from moses_ff.pipeline.recipe import CorpusFiles, Recipe
+from moses_ff.progress import log
 
 
 @dataclass(frozen=True)
@@ -21,34 +25,64 @@ class Texts:
 
 
 def read_texts(recipe: Recipe) -> Texts:
-    def read(source: StrPath, target: StrPath | None, like: Recipe | Bitext) -> Bitext:
-        bitext = read_bitext(
-            source,
-            target,
-            encoding=recipe.encoding,
-            source_language=like.source_language,
-            target_language=like.target_language,
-        )
-        check(bitext.source, source)
-        check(bitext.target, target or source)
-        return bitext
+    reader = _Reader(recipe)
+    training = Bitext.of([reader.corpus(files) for files in recipe.corpora])
+    dev_sets = [reader.corpus(files) for files in recipe.dev_sets]
+    monolingual = [line for path in recipe.monolingual for line in reader.monolingual(path)]
+    return Texts(training, Bitext.of(dev_sets) if dev_sets else None, monolingual, _links(recipe))
 
-    def check(lines: list[str], path: StrPath) -> list[str]:
+
+class _Reader:
+    """Reads each file in the languages of those before it."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe = recipe
+        self._wanted = Wanted.of(
+            recipe.source_language, recipe.target_language, recipe.encoding, recipe.columns
+        )
+        if sum(target is None for _, target in recipe.corpora + recipe.dev_sets) > 1:
+            self._wanted = replace(self._wanted, must_have_columns=False)
+
+    def corpus(self, files: CorpusFiles) -> Pairs:
+        recipe = self._recipe
+        pairs = read_pairs(*files, self._wanted)
+        direction = "{} to {}".format(*pairs.languages)
+        if pairs.is_named_in_reverse:
+            doubt = f"{pairs.origin}: by name, the sides are in the other order than {direction}"
+            if not (recipe.source_language and recipe.target_language):
+                raise InputError(f"{doubt}; swap them, or choose a table's with --columns 2,1")
+            log.warning("%s; reading them as they stand", doubt)
         if recipe.tokenized:
-            for _ in checked_sentences(lines, path):
-                pass
+            _require_tokenized(pairs)
+        if recipe.check_parallel:
+            require_parallel(pairs, "--no-check-parallel")
+        shown = f", {direction}" if all(pairs.languages) else ""
+        log.info("Read %s pairs%s, from %s", f"{len(pairs.source):,}", shown, pairs.origin)
+        self._wanted = replace(self._wanted, languages=pairs.languages)
+        return pairs
+
+    def monolingual(self, path: StrPath) -> list[str]:
+        lines = read_translations(path, self._wanted)
+        if not any(map(str.strip, lines)):
+            raise InputError(f"{name_of(path)} has no text")
+        for _ in checked_sentences(lines, path) if self._recipe.tokenized else ():
+            pass
         return lines
 
-    training = read(recipe.source, recipe.target, recipe)
-    dev = read(recipe.dev_source, recipe.dev_target, training) if recipe.dev_source else None
-    monolingual = [
-        line
-        for path in recipe.monolingual
-        for line in check(list(read_lines(path, recipe.encoding)), path)
-    ]
-    if recipe.monolingual and not any(map(str.strip, monolingual)):
-        raise InputError(f"{name_of(recipe.monolingual[0])} has no text")
-    if not (recipe.alignment and recipe.target):
-        return Texts(training, dev, monolingual, None)
-    read_aligned_corpus(recipe.source, recipe.target, recipe.alignment)  # while lines keep numbers
-    return Texts(training, dev, monolingual, list(read_lines(recipe.alignment)))
+
+def _require_tokenized(pairs: Pairs) -> None:
+    for row, sides in enumerate(zip(pairs.source, pairs.target, strict=True)):
+        try:
+            checked_words(" ".join(sides))
+        except InputError as error:
+            raise InputError(f"{pairs.place_of(row)}: {error}") from None
+
+
+def _links(recipe: Recipe) -> list[str] | None:
+    source, target = recipe.corpora[0]
+    if not (recipe.alignment and target):
+        return None
+    require_lines(source)
+    require_lines(target)
+    read_aligned_corpus(source, target, recipe.alignment)  # while lines keep their numbers
+    return list(read_lines(recipe.alignment))

@@ -1,6 +1,7 @@
 """Options that several commands share, and the way into a click command."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -72,9 +73,29 @@ def cluster(command: Command) -> Command:
     return click.option("--scheduler", metavar="ADDRESS", help=meaning)(machine(command))
 
 
+def _refuse_repeats(command: click.Command, arguments: list[str]) -> None:
+    """Click would keep an option's last value, and drop the others without a word."""
+    context = click.Context(command, resilient_parsing=True)
+    _, rest, given = command.make_parser(context).parse_args(list(arguments))
+    for option, count in Counter(given).items():
+        if (
+            count > 1
+            and isinstance(option, click.Option)
+            and not (option.multiple or option.is_flag)
+        ):
+            raise click.UsageError(f"{option.opts[-1]} takes one value, but was given {count}.")
+    if (
+        isinstance(command, click.Group)
+        and rest
+        and (inner := command.get_command(context, rest[0]))
+    ):
+        _refuse_repeats(inner, rest[1:])
+
+
 def run_click(command: click.Command) -> NoReturn:
     def invoke() -> None:
         try:
+            _refuse_repeats(command, sys.argv[1:])
             command.main(
                 standalone_mode=False, help_option_names=["-h", "--help"], show_default=True
             )

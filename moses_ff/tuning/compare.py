@@ -1,5 +1,6 @@
 """BLEU and chrF from sacreBLEU, with paired bootstrap tests against a baseline."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -77,7 +78,7 @@ def compare_runs(
         for lines in runs:
             require_references(references, {name: lines})
 
-    lowercase = settings.lowercase
+    lowercase, references = settings.lowercase, list(map(_composed, references))
     metrics: dict[str, Metric] = {
         "BLEU": BLEU(lowercase, force=True, tokenize=settings.tokenize, references=references),
     }
@@ -87,7 +88,7 @@ def compare_runs(
     for title, metric in metrics.items():
         baseline = None
         for name, runs in systems.items():
-            scores = np.array([_bootstrap(metric, lines, settings) for lines in runs])
+            scores = np.array([_bootstrap(metric, _composed(lines), settings) for lines in runs])
             mean = scores.mean(axis=0)
             low, high = np.percentile(mean[1:], [2.5, 97.5])
             comparison.systems[name][title] = Score(
@@ -115,12 +116,17 @@ def compare_files(
     for name in names:
         if names.count(name) > 1:
             raise InputError(f"{name} is given twice")
-    texts = read_parallel([*references, *outputs])
+    texts = read_parallel(outputs, references)
     return compare(
         {name_of(path): texts[path] for path in outputs},
         [texts[path] for path in references],
         settings,
     )
+
+
+def _composed(lines: Sequence[str]) -> list[str]:
+    """An accent is the same whether or not it is a character of its own."""
+    return [unicodedata.normalize("NFC", line) for line in lines]
 
 
 def _bootstrap(metric: "Metric", lines: Sequence[str], settings: CompareSettings) -> list[float]:

@@ -2,15 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 
+from moses_ff.corpus.formats.pairs import Wanted
+from moses_ff.corpus.formats.reading import read_side, read_translations
 from moses_ff.corpus.text import common_length
 from moses_ff.errors import InputError
-from moses_ff.files import StrPath, name_of, read_lines, require_files
+from moses_ff.files import StrPath, name_of, require_files
 
 
-def read_parallel(paths: Sequence[StrPath]) -> dict[StrPath, list[str]]:
-    """The lines of each file. There must be some, and as many in each."""
+def read_parallel(
+    paths: Sequence[StrPath], raw_references: Sequence[StrPath] = ()
+) -> dict[StrPath, list[str]]:
+    """The sentences of each file. There must be some, and as many in each.
+
+    Of `raw_references`, a file that holds both languages gives its target side.
+    """
+    paths = [*raw_references, *paths]
     require_files(*paths)
-    texts = {path: list(read_lines(path)) for path in dict.fromkeys(paths)}
+    texts = {
+        path: read_translations(path, Wanted()) if path in raw_references else read_side(path)
+        for path in dict.fromkeys(paths)
+    }
     length = common_length({path: list(map(str.strip, lines)) for path, lines in texts.items()})
     if not length:
         raise InputError(f"{name_of(paths[0])} is empty")

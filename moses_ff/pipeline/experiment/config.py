@@ -49,6 +49,7 @@ class Settings:
     optimizer: str = TuneSettings.optimizer
     lm_order: int = DEFAULT_ORDER
     cutoffs: bool = True  # those that `train` chooses for a large corpus
+    check_parallel: bool = True
 
     def __post_init__(self) -> None:
         TuneSettings(self.optimizer, self.runs, self.seed, self.pop_limit)

@@ -11,6 +11,7 @@ import numpy as np
 
 from moses_ff.files import atomic_path, write_lines
 from moses_ff.pipeline.experiment.config import BASELINE, Experiment
+from moses_ff.pipeline.experiment.held_out import Overlap
 from moses_ff.tuning.compare import CompareSettings, compare_runs
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class Results:
     systems: Mapping[str, Row]  # the baseline first
     pop_limit: int
     signature: str  # sacreBLEU's
+    overlap: Overlap
 
     def as_markdown(self) -> str:
         by_row = [_cells(name, row) for name, row in self.systems.items()]
@@ -60,6 +62,7 @@ class Results:
             " their standard deviation. p is from a paired bootstrap against the baseline. CPU time"
             f" is for a test sentence at pop limit {self.pop_limit}. `{self.signature}`"
         )
+        note = " ".join([note, *self.overlap.notes()])
         return "\n".join([*(f"| {' | '.join(row)} |" for row in rows), "", note])
 
 
@@ -78,7 +81,10 @@ def _cells(name: str, row: Row) -> dict[str, str]:
 
 
 def summarize(
-    outcomes: Mapping[str, Outcome], planned: Experiment, references: Sequence[Sequence[str]]
+    outcomes: Mapping[str, Outcome],
+    planned: Experiment,
+    references: Sequence[Sequence[str]],
+    overlap: Overlap,
 ) -> Results:
     comparison = compare_runs(
         {name: outcome.translations for name, outcome in outcomes.items()},
@@ -101,7 +107,7 @@ def summarize(
         )
         for name, score in scores.items()
     }
-    return Results(rows, planned.settings.pop_limit, comparison.signatures["BLEU"])
+    return Results(rows, planned.settings.pop_limit, comparison.signatures["BLEU"], overlap)
 
 
 def write_report(results: Results, outcomes: Mapping[str, Outcome], folder: Path) -> None:

@@ -13,7 +13,6 @@ from typing import Any
 
 from moses_ff.corpus.eflomal_program import find_eflomal
 from moses_ff.corpus.parse import load_pipeline
-from moses_ff.corpus.text import checked_sentences
 from moses_ff.decoding.config import check_config
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.decorated_ini import with_new_features_at_zero
@@ -29,6 +28,7 @@ from moses_ff.pipeline.experiment.config import (
     Variant,
     read_experiment,
 )
+from moses_ff.pipeline.experiment.held_out import HeldOut, read_held_out
 from moses_ff.pipeline.experiment.report import Outcome, Results, summarize, write_report
 from moses_ff.pipeline.experiment.shared_files import PARSES, SharedFiles
 from moses_ff.pipeline.initial_ini import initial_ini
@@ -37,26 +37,12 @@ from moses_ff.pipeline.steps import StepCache, digest_of_lines
 from moses_ff.progress import log
 from moses_ff.pruning.prune import families_needed
 from moses_ff.pruning.similarity import SIMILARITY_SCORES
-from moses_ff.tuning.parallel_text import read_parallel
 from moses_ff.tuning.settings import TuneSettings
 from moses_ff.tuning.tune import for_repeated_input, tune
 from moses_ff.vectors.model import kind_for
 from moses_ff.vectors.settings import TRAINED_SCORES
 
 _TABLE = "TranslationModel0"
-
-
-@dataclass(frozen=True)
-class _HeldOut:
-    name: str
-    sources: Sequence[str]
-    references: Sequence[Sequence[str]]
-
-    @classmethod
-    def read(cls, source: Path, references: Sequence[Path]) -> "_HeldOut":
-        texts = read_parallel([source, *references])
-        list(checked_sentences(texts[source], source))
-        return cls(name_of(source), texts[source], [texts[path] for path in references])
 
 
 @dataclass(frozen=True)
@@ -75,13 +61,12 @@ def experiment(config: StrPath, output: StrPath, *, threads: int | None = None) 
     data = planned.data
     _require_data(data, folder)
     inis = _checked_inis(planned, config)
-    dev = _HeldOut.read(data.dev_source, data.dev_references)
-    test = _HeldOut.read(data.test_source, data.test_references)
+    dev, test, seen = read_held_out(planned)
 
     with layout.claimed(folder, "experiment"):
         runner = _Runner(planned, StepCache(folder / layout.WORK), dev, test, threads)
         outcomes = dict(each for name, ini in inis.items() for each in runner.outcomes(name, ini))
-        results = summarize(outcomes, planned, test.references)
+        results = summarize(outcomes, planned, test.references, seen)
         write_report(results, outcomes, folder)
     return results
 
@@ -138,8 +123,8 @@ class _Runner:
         self,
         planned: Experiment,
         steps: StepCache,
-        dev: _HeldOut,
-        test: _HeldOut,
+        dev: HeldOut,
+        test: HeldOut,
         threads: int | None,
     ) -> None:
         self._planned, self._steps, self._threads = planned, steps, threads

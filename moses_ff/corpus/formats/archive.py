@@ -9,15 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from zipfile import BadZipFile, ZipFile
 
+from moses_ff.corpus.formats.copies import require_plausible_size, uncompressed
 from moses_ff.corpus.formats.direction import choose_languages
 from moses_ff.corpus.formats.pairs import Languages
 from moses_ff.corpus.languages import base_language, language_called, language_in_name
 from moses_ff.errors import InputError
-from moses_ff.files import StrPath, decompressed
+from moses_ff.files import StrPath
 
-# Text packs to about a quarter, and XML to a twentieth.
-_MOST_EXPANSION = 200
-_ALWAYS_ALLOWED_BYTES = 20_000_000
 _NOT_CORPUS = re.compile(
     r"(^|/)(\.|__MACOSX/|(_about|readme|licen[cs]e|copying|citation|info)(\.[^/]*)?$)|/$", re.I
 )
@@ -29,13 +27,9 @@ _ZIP_ERRORS = (BadZipFile, RuntimeError, EOFError, UnicodeError, zlib.error, lzm
 @contextmanager
 def open_zip(path: StrPath) -> Iterator[ZipFile]:
     try:
-        with decompressed(path) as plain, ZipFile(plain) as archive:
-            size = sum(member.file_size for member in archive.infolist())  # reading stops at it
-            if size > max(_ALWAYS_ALLOWED_BYTES, _MOST_EXPANSION * plain.stat().st_size):
-                raise InputError(
-                    f"{path} would unpack to {size:,} bytes, over {_MOST_EXPANSION} times its size;"
-                    " if you trust it, unpack it or save it as text"
-                )
+        with uncompressed(path) as plain, ZipFile(plain) as archive:
+            # Reading a member stops at the size that it declares.
+            require_plausible_size(plain, sum(each.file_size for each in archive.infolist()))
             yield archive
     except _ZIP_ERRORS as error:
         raise InputError(f"{path} is a damaged or encrypted zip file ({error})") from None

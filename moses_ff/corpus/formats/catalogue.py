@@ -9,11 +9,12 @@ from pathlib import Path
 
 import polib
 
+from moses_ff.corpus.formats.copies import uncompressed
 from moses_ff.corpus.formats.direction import as_wanted
 from moses_ff.corpus.formats.pairs import Languages, Pairs, Place, Wanted
 from moses_ff.corpus.languages import base_language, code_of, language_called, uncompressed_name
 from moses_ff.errors import InputError
-from moses_ff.files import StrPath, decompressed, error_at, read_lines
+from moses_ff.files import StrPath, error_at, read_lines
 
 _PLURAL_RULE = re.compile(r"\bplural\s*=([^;]+)")
 _FAULTY_LINE = re.compile(r"\(line (\d+)\)(: .*)?$")
@@ -21,7 +22,7 @@ _SOME = 3  # a number that takes a plural; two may take a dual
 
 
 def read_po(path: StrPath, wanted: Wanted) -> Pairs:
-    with decompressed(path) as plain:
+    with uncompressed(path) as plain:
         encoding = polib.detect_encoding(str(plain))
         for _ in read_lines(path, encoding):  # polib would not name a line that does not decode
             pass
@@ -39,7 +40,7 @@ def read_po(path: StrPath, wanted: Wanted) -> Pairs:
 
 
 def read_mo(path: StrPath, wanted: Wanted) -> Pairs:
-    with decompressed(path) as plain:
+    with uncompressed(path) as plain:
         try:
             catalogue = polib.mofile(str(plain))
             if not plain.read_bytes().endswith(b"\0"):

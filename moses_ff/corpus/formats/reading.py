@@ -1,20 +1,20 @@
 """Gives each file to the reader of its kind."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from importlib import import_module
 from itertools import islice
-from pathlib import Path
 
 from moses_ff.corpus.formats.archive import unpack_corpus
+from moses_ff.corpus.formats.copies import called, rereadable
 from moses_ff.corpus.formats.kinds import Kind, kind_of
 from moses_ff.corpus.formats.pairs import Pairs, Wanted, filled_in
 from moses_ff.corpus.formats.wmt import read_sgml
 from moses_ff.corpus.languages import language_in_name, uncompressed_name
 from moses_ff.corpus.text import common_length
 from moses_ff.errors import InputError
-from moses_ff.files import StrPath, is_pipe, name_of, read_blocks, read_lines, require_files
+from moses_ff.files import StrPath, name_of, read_lines, require_files
 from moses_ff.machine.scratch import scratch_folder
 from moses_ff.progress import log
 
@@ -45,7 +45,7 @@ def read_pairs(source: StrPath, target: StrPath | None, wanted: Wanted) -> Pairs
     paths = [source] if target is None else [source, target]
     require_files(*paths)
     with ExitStack() as copies:
-        files = [copies.enter_context(_rereadable(path)) for path in paths]
+        files = [copies.enter_context(rereadable(path)) for path in paths]
         pairs = _read_files(files, wanted)
     origin = " and ".join(map(name_of, paths))
     skipped = ", ".join(f"{count:,} {reason}" for reason, count in pairs.skipped.items())
@@ -61,13 +61,13 @@ def read_pairs(source: StrPath, target: StrPath | None, wanted: Wanted) -> Pairs
 
 def read_side(path: StrPath, encoding: str = "utf-8") -> list[str]:
     """The sentences of a file in one language: its lines, or the segments of WMT's SGML."""
-    with _rereadable(path) as file:
+    with rereadable(path) as file:
         return _read_side(file, encoding).sentences
 
 
 def read_translations(path: StrPath, wanted: Wanted) -> list[str]:
     """`read_side`, or the target side of a file that holds both."""
-    with _rereadable(path) as file:
+    with rereadable(path) as file:
         if _is_one_side(file, kind_of(file, wanted.encoding), wanted.encoding):
             return _read_side(file, wanted.encoding).sentences
         return read_pairs(file, None, wanted).target
@@ -90,7 +90,7 @@ def _read_files(files: Sequence[StrPath], wanted: Wanted, in_zip: bool = False) 
     if kind is Kind.ZIP:
         if in_zip:
             raise InputError(f"{file} is a zip file inside another; unpack it")
-        with scratch_folder(None) as folder, _called(f"{folder}/", f"{file}: "):
+        with scratch_folder(None) as folder, called(f"{folder}/", f"{file}: "):
             return _read_files(unpack_corpus(file, wanted.languages, folder), wanted, in_zip=True)
     module, function = _READERS[kind]
     read: Callable[[StrPath, Wanted], Pairs] = getattr(
@@ -131,26 +131,3 @@ def _is_one_side(path: StrPath, kind: Kind, encoding: str) -> bool:
         marks = "\t" if uncompressed_name(path).lower().endswith(".tsv") else '\t;,"'
         return all(2 * sum(mark in line for line in lines) <= len(lines) for mark in marks)
     return kind in (Kind.TEXT, Kind.SGML)
-
-
-@contextmanager
-def _rereadable(path: StrPath) -> Iterator[StrPath]:
-    """A copy of a pipe, since telling what it is uses up its start."""
-    if not is_pipe(path) and Path(path).is_file():
-        yield path
-        return
-    with scratch_folder(None) as folder:
-        copy = folder / f"piped.{uncompressed_name(path)}"
-        with copy.open("wb") as stream:
-            stream.writelines(read_blocks(path))
-        with _called(str(copy), name_of(path)):
-            yield copy
-
-
-@contextmanager
-def _called(temporary: str, name: str) -> Iterator[None]:
-    """Has messages name the user's file, and not our copy."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(str(error).replace(temporary, name)) from None

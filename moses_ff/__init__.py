@@ -26,8 +26,10 @@ if TYPE_CHECKING:
     from moses_ff.machine.settings import resources as resources
     from moses_ff.moses_checkout import install_feature as install_feature
     from moses_ff.moses_checkout import remove_feature as remove_feature
+    from moses_ff.pipeline.check import check as check
     from moses_ff.pipeline.experiment.run import experiment as experiment
     from moses_ff.pipeline.explain import explain as explain
+    from moses_ff.pipeline.export import export as export
     from moses_ff.pipeline.prune import prune as prune
     from moses_ff.pipeline.system import System as System
     from moses_ff.pipeline.train import train as train
@@ -61,8 +63,10 @@ _NAMES = {
     "lm": ("estimate_lm",),
     "machine.settings": ("resources",),
     "moses_checkout": ("install_feature", "remove_feature"),
+    "pipeline.check": ("check",),
     "pipeline.experiment.run": ("experiment",),
     "pipeline.explain": ("explain",),
+    "pipeline.export": ("export",),
     "pipeline.prune": ("prune",),
     "pipeline.system": ("System",),
     "pipeline.train": ("train",),

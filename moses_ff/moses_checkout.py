@@ -1,16 +1,22 @@
 """Puts the feature and the reader of packed tables into a user's Moses checkout."""
 
+import json
 import os
 import re
-import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from moses_ff.errors import InputError
-from moses_ff.files import StrPath, atomic_path
+from moses_ff.files import StrPath, atomic_path, require_writable
+from moses_ff.progress import log
+from moses_ff.storage import owned
+from moses_ff.storage.digests import digest_of_bytes
+from moses_ff.storage.replacement import finish_interrupted, replacement
 
 # All of it is headers, so Moses' build files need no change.
 _FOLDER = "moses/FF/moses_ff"
+_RECORD = "installed.json"  # there: the digests of the headers as we wrote them
 _MARK = b"  // moses-ff"
 _INCLUDE = re.compile(rb'#include "(.*?)"')
 _NEEDED = {
@@ -53,23 +59,44 @@ def install_feature(checkout: StrPath) -> bool:
     for name, needed in _NEEDED.items():
         if not (root / name).is_file() or needed not in (root / name).read_bytes():
             raise InputError(f"{root} is too old a Moses; update the checkout")
-    headers = {root / _FOLDER / name: text for name, text in _headers().items()}
     registries = {root / each.path: _registered(each, root / each.path) for each in _REGISTRIES}
-    stale = [path for path in (root / _FOLDER).rglob("*.h") if path not in headers]
-    for path in stale:
-        path.unlink()
-    return _write_changed(headers | registries) or bool(stale)
+    return _install_headers(root / _FOLDER) | _write_changed(registries)
 
 
 def remove_feature(checkout: StrPath) -> bool:
     """Undo `install_feature`. Returns whether anything changed."""
     root = _checkout(checkout)
-    paths = [root / registry.path for registry in _REGISTRIES]
+    paths, folder = [root / registry.path for registry in _REGISTRIES], root / _FOLDER
     changed = _write_changed({path: b"".join(_own_lines(path)) for path in paths})
-    if (root / _FOLDER).exists():
-        shutil.rmtree(root / _FOLDER)
-        return True
+    changed |= owned.remove_unchanged(folder, _installed(folder))
+    with suppress(OSError):
+        folder.rmdir()
+    if folder.exists():
+        log.warning("%s is kept: it has files that are not as moses-ff wrote them", folder)
     return changed
+
+
+def _install_headers(folder: Path) -> bool:
+    headers, old = dict(sorted(_headers().items())), _installed(folder)
+    digests = {name: digest_of_bytes(text) for name, text in headers.items()}
+    outdated = [name for name in headers if not owned.holds(folder, name, digests[name])]
+    if outdated or owned.read_digests(folder / _RECORD) != digests:
+        folder.mkdir(exist_ok=True)
+        with replacement(folder, old) as new:
+            for name, text in headers.items():
+                if name in outdated:
+                    new.write(name, text)
+                else:
+                    new.leave(name, digests[name])  # with its date, which spares a rebuild
+            new.write(_RECORD, json.dumps(digests, indent=1).encode())
+    return bool(outdated or old.keys() - {*headers, _RECORD})
+
+
+def _installed(folder: Path) -> dict[str, str]:
+    """The first release kept no record: then only a header that is up to date is surely ours."""
+    return owned.with_record(folder, _RECORD) or {
+        name: digest_of_bytes(text) for name, text in _headers().items()
+    }
 
 
 def _checkout(checkout: StrPath) -> Path:
@@ -78,6 +105,9 @@ def _checkout(checkout: StrPath) -> Path:
         raise InputError(f"{root} is not a Moses checkout: it has no Jamroot and moses/")
     if not all((root / registry.path).is_file() for registry in _REGISTRIES):
         raise InputError(f"{root} is too old a Moses; update the checkout")
+    for registry in _REGISTRIES:
+        require_writable(root / registry.path)
+    finish_interrupted(root / _FOLDER)
     return root
 
 
@@ -121,7 +151,6 @@ def _write_changed(contents: dict[Path, bytes]) -> bool:
     """Files that are right already keep their dates, which spares a rebuild."""
     changed = [p for p, text in contents.items() if not p.is_file() or p.read_bytes() != text]
     for path in changed:
-        path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_path(path) as partial:
             partial.write_bytes(contents[path])
     return bool(changed)

@@ -10,6 +10,8 @@ _COMMANDS = (
     "train",
     "translate",
     "explain",
+    "export",
+    "check",
     "align",
     "lm",
     "extract",

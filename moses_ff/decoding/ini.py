@@ -13,6 +13,7 @@ from pathlib import Path
 from moses_ff.corpus.text import split_words
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, read_lines, require_files, write_lines
+from moses_ff.storage.replacement import finish_interrupted
 
 INPUT_KEYS = ("parses", "phrases")  # name files with an entry for each input sentence
 FILE_KEYS = ("path", *INPUT_KEYS)
@@ -61,6 +62,7 @@ class Ini:
 
     @classmethod
     def read(cls, path: StrPath) -> "Ini":
+        finish_interrupted(Path(path).parent)  # it may be that of a system
         require_files(path)
         return cls.parse(read_lines(path), Path(path).parent, name_of(path))
 

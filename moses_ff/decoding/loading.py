@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from moses_ff import _engine
 from moses_ff.decoding.config import Config
@@ -12,6 +13,7 @@ from moses_ff.errors import InputError
 from moses_ff.files import read_text, require_files
 from moses_ff.grammar.pack import check_table, load_table
 from moses_ff.lm import kenlm
+from moses_ff.storage.description import require_intact_model
 
 _PENALTIES = {
     "word": _engine.word_penalty,
@@ -27,6 +29,8 @@ def load_models(config: Config, threads: int | None) -> tuple[_engine.Model, _en
         if "path" in feature.settings:
             with _blaming(feature):
                 require_files(feature.path)
+            require_intact_model(Path(feature.path))
+            with _blaming(feature):
                 if feature.kind == "table":
                     check_table(feature.path, feature.size)
     # Quick ones first, so that their faults show before a long wait.

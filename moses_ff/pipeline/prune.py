@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from moses_ff.arguments import require_list
-from moses_ff.decoding.ini import Ini
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath
 from moses_ff.grammar.limits import Limits
-from moses_ff.pipeline import layout
+from moses_ff.pipeline import layout, ownership
 from moses_ff.pipeline.shared_steps import Files, tuned_on
 from moses_ff.pipeline.steps import Artifact, StepCache
 from moses_ff.progress import log
 from moses_ff.pruning.options import PruneOptions
 from moses_ff.pruning.prune import Pruned, prune_table
+from moses_ff.storage.description import Description
 from moses_ff.tuning.settings import TuneSettings
 
 _KNOWN_TO_A_SYSTEM = ("source", "target", "alignment", "ini", "dev", "reordering")
@@ -30,24 +30,19 @@ def prune(table: StrPath, output: StrPath, *, threads: int | None = None, **opti
         return prune_table(table, output, PruneOptions(**options), threads)
     for name in filter(options.get, _KNOWN_TO_A_SYSTEM):
         raise InputError(f"{table} is a system, which needs no --{name}")
-    return _prune_system(Path(table), Path(output), PruneOptions(**options), threads)
+    with layout.opened(Path(table)) as facts:
+        return _prune_system(Path(table), facts, Path(output), PruneOptions(**options), threads)
 
 
-def _prune_system(system: Path, folder: Path, options: PruneOptions, threads: int | None) -> Pruned:
-    facts = layout.read_description(system)
-    if folder.resolve().is_relative_to(system.resolve()) or system.resolve().is_relative_to(
-        folder.resolve()
-    ):
-        raise InputError(
-            f"{folder} overlaps {system}; the smaller system needs a folder of its own"
-        )
-    ini = replace(Ini.read(system / layout.INI), tries_working_directory=False)
-    files = {name: Artifact.of(system / name) for name in facts["files"]}
-    for path in ini.model_files():
-        if path not in {each.path for each in files.values()}:
-            raise InputError(
-                f"{ini.name} names {path}, which train did not make; prune the table alone"
-            )
+def _prune_system(
+    system: Path, facts: Description, folder: Path, options: PruneOptions, threads: int | None
+) -> Pruned:
+    if layout.SOURCE_TEXT not in facts["files"]:
+        raise InputError(f"{system} has no training text; prune the system that it came from")
+    ini, paths = layout.contents(system, facts, layout.files_in_use(system, facts))
+    files = {name: Artifact.of(path) for name, path in paths.items()}
+    if paths.get(layout.TABLE) != system / layout.TABLE:
+        raise InputError(f"{ini.name} does not use {layout.TABLE}; prune its table alone")
     has_dev = layout.DEV_SOURCE in files
     options = replace(
         options,
@@ -60,7 +55,7 @@ def _prune_system(system: Path, folder: Path, options: PruneOptions, threads: in
     if options.method == "classifier" and not (has_dev or options.classifier):
         raise InputError(f"{system} has no dev set for the classifier; choose another --method")
 
-    with layout.claimed(folder, "system"):
+    with layout.claimed(folder, ownership.PRUNED, system):
         cache = StepCache(folder / layout.WORK)
 
         def make(into: Path) -> None:
@@ -77,13 +72,15 @@ def _prune_system(system: Path, folder: Path, options: PruneOptions, threads: in
             dev = files[layout.DEV_SOURCE], files[layout.DEV_TARGET]
             settings = TuneSettings(seed=options.seed, refine=True)
             whole = facts.get("tuning", {}).get("dev_bleu", 0)
-            models = _linked(files, folder / layout.WORK / "models.partial")
-            ini, facts["tuning"] = tuned_on(cache, "tune", ini, models, dev, settings, threads)
+            with cache.temporary("models") as links:
+                models = _linked(files, links)
+                ini, facts["tuning"] = tuned_on(cache, "tune", ini, models, dev, settings, threads)
             log.info(
                 "Dev BLEU: %.2f before pruning, %.2f after it, and %.2f retuned",
                 *(whole, facts["tuning"]["untuned"], facts["tuning"]["dev_bleu"]),
             )
         pruned = Pruned(*map(int, made["sizes"].path.read_text().split()))
+        facts["kind"] = ownership.PRUNED
         layout.publish(folder, {name: file.path for name, file in files.items()}, ini, facts)
         cache.forget_unused()
     log.info("The smaller system is in %s", folder)
@@ -92,7 +89,6 @@ def _prune_system(system: Path, folder: Path, options: PruneOptions, threads: in
 
 def _linked(files: Files, folder: Path) -> Files:
     """Under names that moses.ini can hold, whatever the system's folder is called."""
-    folder.mkdir()
     links = {
         name: folder / f"{i}{file.path.suffix}" for i, (name, file) in enumerate(files.items())
     }

@@ -7,8 +7,8 @@ from pathlib import Path
 from moses_ff.files import StrPath
 
 _COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$")
-_ONE_LANGUAGE = re.compile(r"(?:^|\.)([a-z]{2})(?:[-_][A-Z][A-Za-z]{1,3})?(?:\.(?:txt|sgml?))?$")
-_TWO_LANGUAGES = re.compile(r"(?:^|\.)([a-z]{2})-([a-z]{2})\.(?:tsv|txt|tab|csv|xlsx|jsonl?)$")
+_ONE_LANGUAGE = re.compile(r"(?:^|\.)([a-z]{2})(?:[-_][A-Z][A-Za-z]{1,3})?(?i:\.txt|\.sgml?)?$")
+_TWO_LANGUAGES = re.compile(r"(?:^|\.)([a-z]{2})-([a-z]{2})\.(?i:tsv|txt|tab|csv|xlsx|jsonl?)$")
 _CODE = re.compile(r"([a-z]{2,3})((?:-[a-z]{4})?(?:-(?:[a-z]{2}|[0-9]{3}))?)")
 _LONGEST_NAME = 30
 

@@ -50,7 +50,10 @@ class _Reader:
         if pairs.is_named_in_reverse:
             doubt = f"{pairs.origin}: by name, the sides are in the other order than {direction}"
             if not (recipe.source_language and recipe.target_language):
-                raise InputError(f"{doubt}; swap them, or choose a table's with --columns 2,1")
+                raise InputError(
+                    f"{doubt}; swap them or, if the names are wrong, give --source-language and"
+                    " --target-language"
+                )
             log.warning("%s; reading them as they stand", doubt)
         if recipe.tokenized:
             _require_tokenized(pairs)

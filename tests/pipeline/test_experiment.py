@@ -9,6 +9,7 @@ from systems import SENTENCES, TOKENIZED, first_pairs, write_random_parses
 from moses_ff import InputError, experiment
 from moses_ff.files import read_lines, write_lines
 from moses_ff.pipeline.experiment.config import read_experiment
+from moses_ff.pipeline.experiment.held_out import read_held_out
 
 ODD_NAME = "a|b <i>$x^$</i>"
 
@@ -135,3 +136,40 @@ def test_pruning_and_similarities(tmp_path):
     assert 0 < stored["Well-formed"]["kept"] < 1
     assert len(stored["Similarities"]["weights"][0]["TranslationModel0"]) == 6
     assert (tmp_path / "out/pruning.png").read_bytes().startswith(b"\x89PNG")
+
+
+def with_more_training_text(folder, name, count):
+    """A configuration whose training text also has, nearly, the first pairs of a held-out set."""
+    config = write_config(folder, more="[settings]\nruns = 1")
+    for code in "de", "en":
+        seen = [f"{line} !" for line in read_lines(TOKENIZED / f"{name}.{code}")][:count]
+        write_lines(folder / f"corpus.{code}", [*read_lines(folder / f"corpus.{code}"), *seen])
+    write_lines(folder / "aligned.given", [*read_lines(folder / "aligned.given"), *["0-0"] * count])
+    return config
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("test", r"test\.de: 1[23] of its 20 .*line 1 is like .*line 101"),
+        ("dev", "too few to tune"),
+    ],
+)
+def test_held_out_text_that_is_largely_seen_is_refused(tmp_path, name, message):
+    with pytest.raises(InputError, match=message):
+        experiment(with_more_training_text(tmp_path, name, 12), tmp_path / "out")
+
+
+def test_a_small_overlap_is_reported_and_not_tuned_on(tmp_path):
+    dev, _, overlap = read_held_out(read_experiment(with_more_training_text(tmp_path, "dev", 3)))
+    assert (overlap.dev, dev.sources) == (3, list(read_lines(tmp_path / "dev.de"))[3:])
+    assert dev.references == [list(read_lines(tmp_path / "dev.en"))[3:]]
+    results = experiment(with_more_training_text(tmp_path, "test", 2), tmp_path / "out")
+    assert "has 2 of the 20 test sentences" in results.as_markdown()
+
+
+def test_shifted_training_text_is_refused(tmp_path):
+    config, target = write_config(tmp_path), tmp_path / "corpus.en"
+    write_lines(target, ["a", *read_lines(target)][:-1])
+    with pytest.raises(InputError, match=r"corpus\.en, line [12]: .*check_parallel = false"):
+        experiment(config, tmp_path / "out")

@@ -1,4 +1,5 @@
 import json
+import unicodedata
 
 import pytest
 from sacrebleu.metrics import BLEU, CHRF
@@ -7,7 +8,7 @@ from support import SAMPLE, refusal, run
 
 from moses_ff.errors import InputError
 from moses_ff.files import read_lines, write_lines
-from moses_ff.tuning.compare import CompareSettings, compare, compare_runs
+from moses_ff.tuning.compare import CompareSettings, compare, compare_files, compare_runs
 
 REFERENCE_FILE = SAMPLE / "dev.en"
 REFERENCE = list(read_lines(REFERENCE_FILE))
@@ -70,3 +71,20 @@ def test_the_command(tmp_path):
 
     assert "test.en has 20" in refusal(*command, SAMPLE / "test.en")
     assert "no such file" in refusal(*command, tmp_path / "absent")
+
+
+def test_composed_and_decomposed_accents_score_alike():
+    composed = list(read_lines(SAMPLE / "dev.de"))
+    decomposed = [unicodedata.normalize("NFD", line) for line in composed]
+    for reference in composed, decomposed:
+        for scores in compare({"c": composed, "d": decomposed}, [reference]).systems.values():
+            assert [score.score for score in scores.values()] == pytest.approx([100, 100])
+
+
+def test_references_as_they_are_published(tmp_path):
+    segments = (f'<seg id="{n}">{line}</seg>' for n, line in enumerate(REFERENCE))
+    write_lines(tmp_path / "ref.sgm", ['<refset setid="t">', *segments, "</refset>"])
+    write_lines(tmp_path / "ref.tsv", ["source\ttarget", *(f"x\t{line}" for line in REFERENCE)])
+    for name in "ref.sgm", "ref.tsv":
+        (scores,) = compare_files([REFERENCE_FILE], [tmp_path / name]).systems.values()
+        assert scores["BLEU"].score == pytest.approx(100)

@@ -36,7 +36,7 @@ def as_wanted(path: StrPath, pairs: Pairs, wanted: Languages) -> Pairs:
 
 
 def choose_languages(
-    path: StrPath, codes: Sequence[str], wanted: Languages, usual_source: str | None, hint: str = ""
+    path: StrPath, codes: Sequence[str], wanted: Languages, usual_source: str | None
 ) -> tuple[str, str]:
     """Two of `codes`, or of their base languages, filling in those that leave no doubt."""
     languages = list(dict.fromkeys(map(base_language, codes)))
@@ -51,9 +51,7 @@ def choose_languages(
         rest = rest or [code for code in codes if code != other]  # one language, in two regions
         if chosen := base_language(asked) or (rest[0] if len(rest) == 1 else None):
             return chosen
-        raise InputError(
-            f"{contents}; say which is the {side} language, with --{side}-language{hint}"
-        )
+        raise InputError(f"{contents}; say which is the {side} language, with --{side}-language")
 
     source, target = wanted
     usual = base_language(usual_source)

@@ -14,7 +14,9 @@ _TARGET = (
     *("ziel", "zieltext", "übersetzung", "cible", "traduction", "traducción"),
 )
 _FILLERS = ("text", "sentence", "sentences", "segment", "string", "term", "phrase", "content")
-_ALSO_NUMBERING = ("id", "no", "nr")  # Indonesian, Norwegian and Ndebele
+_NUMBERING = re.compile(
+    r"\s*(id|no|nr)\.?\s*", re.IGNORECASE
+)  # or Indonesian, Norwegian and Ndebele
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _BETWEEN_WORDS = re.compile(r"[-\s_.,:/()\[\]]+")
 _MOST_WORDS = 5
@@ -29,23 +31,20 @@ class _Label:
 class Header:
     def __init__(self, names: Sequence[str], wanted: Languages) -> None:
         self.names = names
-        self._labels = {column: _label(name, wanted) for column, name in enumerate(names)}
-        asked = [base_language(code) for code in wanted]
-        plain = {
+        labels = {column: _label(name, wanted) for column, name in enumerate(names)}
+        languages = [label.language for label in labels.values()]
+        is_meant = len(names) == 2 and "en" in languages
+        self._labels = {
             column: label
-            for column, label in self._labels.items()
+            for column, label in labels.items()
             if label != _Label()
-            and (
-                label.language in asked or names[column].lower().strip(". ") not in _ALSO_NUMBERING
-            )
+            and (is_meant or label.language in wanted or not _NUMBERING.fullmatch(names[column]))
         }
-        if len({*plain.values()}) > 1:
-            self._labels = plain
 
     @property
     def is_telling(self) -> bool:
         """A pair such as `English, Englisch` says the same twice, and so is no header."""
-        return len({*self._labels.values()} - {_Label()}) > 1
+        return len({*self._labels.values()}) > 1
 
     def language_of(self, column: int) -> str | None:
         return self._labels.get(column, _Label()).language
@@ -55,29 +54,22 @@ class Header:
         for column, own in enumerate(self.names):
             if name.casefold() in (own.strip().casefold(), own.rpartition(".")[2].casefold()):
                 return column
-        language = language_called(name) if self.is_telling else None
-        return self._column_in(language) if language else None
+        return self._column_in(language_called(name)) if self.is_telling else None
 
     def columns(self, origin: str, wanted: Languages, usual: Languages) -> tuple[int, int] | None:
         """The source's and the target's, if the header tells. `usual` is the file's direction."""
         if not self.is_telling:
             return None
-        known = [column for column, label in self._labels.items() if label != _Label()]
+        known = list(self._labels)
         sources, targets = (
             [column for column in known if self._labels[column].is_source is role]
             for role in (True, False)
         )
         codes = [code for code in map(self.language_of, known) if code]
         if len({*codes}) > 1:
-            if len({*codes}) < len(codes):
-                return None
-            defaults = [*map(self.language_of, sources), usual[0], *codes[: len(codes) == 2]]
-            first = next((code for code in defaults if code and self._has(code)), None)
-            if not any(wanted) and all(code and self._has(code) for code in usual) and not sources:
-                wanted = usual
-            chosen = choose_languages(origin, codes, wanted, first, " or --columns")
-            source, target = map(self._column_in, chosen)
-            return None if source is None or target is None else (source, target)
+            if len(sources) == 1:
+                usual = self.language_of(sources[0]), None
+            return self._by_language(origin, codes, wanted, usual)
         if len(sources) == len(targets) == 1:
             source, target = sources[0], targets[0]
         elif len(known) == 2 and (sources or targets):
@@ -87,12 +79,19 @@ class Header:
         declared = self.language_of(source), self.language_of(target)
         return (target, source) if is_reversed(origin, declared, wanted) else (source, target)
 
-    def _has(self, language: str) -> bool:
-        return self._column_in(language) is not None
+    def _by_language(
+        self, origin: str, codes: list[str], wanted: Languages, usual: Languages
+    ) -> tuple[int, int] | None:
+        first, second = (code if self._column_in(code) is not None else None for code in usual)
+        if first and second and not any(wanted):
+            wanted = first, second
+        first = first or (codes[0] if len(codes) == 2 else None)
+        source, target = map(self._column_in, choose_languages(origin, codes, wanted, first))
+        return None if source is None or target is None else (source, target)
 
-    def _column_in(self, language: str) -> int | None:
+    def _column_in(self, language: str | None) -> int | None:
         """None also if several regions have a column each."""
-        codes = {column: label.language for column, label in self._labels.items()}
+        codes = {column: each.language for column, each in self._labels.items() if each.language}
         found = [column for column, code in codes.items() if code == language]
         found = found or [
             column for column, code in codes.items() if base_language(code) == language

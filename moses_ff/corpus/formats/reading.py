@@ -91,7 +91,9 @@ def _read_files(files: Sequence[StrPath], wanted: Wanted, in_zip: bool = False) 
         if in_zip:
             raise InputError(f"{file} is a zip file inside another; unpack it")
         with scratch_folder(None) as folder, called(f"{folder}/", f"{file}: "):
-            return _read_files(unpack_corpus(file, wanted.languages, folder), wanted, in_zip=True)
+            members, languages = unpack_corpus(file, wanted.languages, folder)
+            pairs = _read_files(members, wanted, in_zip=True)
+        return replace(pairs, languages=filled_in(pairs.languages, languages))
     module, function = _READERS[kind]
     read: Callable[[StrPath, Wanted], Pairs] = getattr(
         import_module(f"{__package__}.{module}"), function
@@ -128,6 +130,6 @@ def _read_side(path: StrPath, encoding: str) -> _Side:
 def _is_one_side(path: StrPath, kind: Kind, encoding: str) -> bool:
     if kind is Kind.TABLE:  # by its name, but it may have one bare column
         lines = [line for line in islice(read_lines(path, encoding), _LINES_SAMPLED) if line]
-        marks = "\t" if uncompressed_name(path).lower().endswith(".tsv") else '\t;,"'
+        marks = "\t" if uncompressed_name(path).lower().endswith(".tsv") else '\t;,|"'
         return all(2 * sum(mark in line for line in lines) <= len(lines) for mark in marks)
     return kind in (Kind.TEXT, Kind.SGML)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 
 from moses_ff.corpus.formats.header import Header
-from moses_ff.corpus.formats.pairs import Languages, Pairs, Wanted, filled_in
+from moses_ff.corpus.formats.pairs import Languages, Pairs, Wanted
 from moses_ff.corpus.languages import languages_in_name
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, error_at
@@ -18,6 +18,7 @@ Row = tuple[int, list[str]]  # its number in the file, and its cells
 _ROWS_ABOVE_HEADER = 20
 _COLUMNS_SHOWN = 20
 _CHARACTERS_SHOWN = 32
+_UNTOLD = "does not say which columns are the source and the target"
 _NUMBER = re.compile(r"[0-9]{1,5}")
 
 
@@ -42,6 +43,8 @@ def read_table(table: Table, wanted: Wanted, origin: str = "") -> Pairs:
     named = _named_columns(origin, header, filled, width, wanted)
     columns = named or header.columns(origin, wanted.languages, languages_in_name(table.path))
     source, target = columns or _only_columns(origin, header, filled, width)
+    if not named and _is_numbering(source, filled) != _is_numbering(target, filled):
+        raise _ask_for_columns(f"{origin} {_UNTOLD}", header, filled, width)
     for number, cells in filled if table.separator else ():
         if len(cells) <= max(source, target) or (not named and "".join(cells[width:]).strip()):
             cause = f"expected {width} columns separated by {table.separator!r}, found {len(cells)}"
@@ -55,7 +58,7 @@ def read_table(table: Table, wanted: Wanted, origin: str = "") -> Pairs:
     languages: Languages = header.language_of(source), header.language_of(target)
     if not any(languages):
         in_name = languages_in_name(table.path)
-        languages = filled_in(languages, in_name if source < target else in_name[::-1])
+        languages = in_name[::-1] if named and source > target else in_name
     return Pairs.of(entries, languages)
 
 
@@ -115,11 +118,14 @@ def _only_columns(origin: str, header: Header, rows: list[Row], width: int) -> t
     if len(used) < 2:
         cause = f"{origin}, line {rows[0][0]}: expected a source and a target, found one column"
         raise InputError(f"{cause}; if this file holds one language, give the other's file too")
-    is_numbering = (all(_cell(cells, c).strip().isdigit() for _, cells in rows) for c in used)
-    if len(used) > 2 or sum(is_numbering) == 1:
-        cause = f"{origin} does not say which columns are the source and the target"
-        raise _ask_for_columns(cause, header, rows, width)
+    if len(used) > 2:
+        raise _ask_for_columns(f"{origin} {_UNTOLD}", header, rows, width)
     return used[0], used[1]
+
+
+def _is_numbering(column: int, rows: list[Row]) -> bool:
+    below_any_header = rows[1:] if len(rows) > 2 else rows
+    return all(_cell(cells, column).strip().isdigit() for _, cells in below_any_header)
 
 
 def _ask_for_columns(cause: str, header: Header, rows: list[Row], width: int) -> InputError:

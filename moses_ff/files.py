@@ -115,6 +115,8 @@ def require_output(output: StrPath, inputs: Iterable[StrPath] = ()) -> None:
     if not path.parent.is_dir():
         raise InputError(f"{output}: the folder {path.parent} does not exist")
     if not is_regular_output(output):
+        if not path.exists():  # later, its number could be that of a file that we opened
+            raise InputError(f"{output} is not open; redirect it to a file")
         return
     for other in inputs:
         if _is_same_file(path, other):

@@ -72,6 +72,11 @@ def test_a_redirected_output_is_added_to(system, tmp_path, output):
     assert (tmp_path / "all").read_text() == f"earlier\n{system.translate('Der Hund.')}\n"
 
 
+def test_a_descriptor_that_is_not_open_is_refused(tmp_path):
+    result = shell('moses-ff lm "$1" -o /dev/fd/3', CORPUS[1], folder=tmp_path)
+    assert "/dev/fd/3 is not open" in result.stderr
+
+
 def test_a_trace_is_added_to_a_log(sample, tmp_path):
     (tmp_path / "log").write_text("earlier\n")
     script = 'echo "$2" | moses-ff-decode -f "$1" -T /dev/stderr 2>> log'

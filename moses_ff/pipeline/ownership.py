@@ -45,7 +45,10 @@ def claimed(folder: Path, purpose: str, origin: Path | None = None) -> Iterator[
 @contextmanager
 def locked(folder: Path) -> Iterator[TextIO]:
     """Keep other writers out."""
-    descriptor = os.open(folder / _MARK, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+    try:
+        descriptor = os.open(folder / _MARK, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+    except OSError as error:
+        raise InputError(f"cannot write {folder / _MARK}: {error.strerror}") from None
     with os.fdopen(descriptor, "w") as file:
         with suppress(OSError):  # some file systems have no locks
             try:

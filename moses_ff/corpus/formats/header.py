@@ -82,6 +82,8 @@ class Header:
     def _by_language(
         self, origin: str, codes: list[str], wanted: Languages, usual: Languages
     ) -> tuple[int, int] | None:
+        if len({*codes}) < len(codes):
+            return None
         first, second = (code if self._column_in(code) is not None else None for code in usual)
         if first and second and not any(wanted):
             wanted = first, second

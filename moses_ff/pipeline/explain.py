@@ -1,5 +1,7 @@
 """Explains a trained system's translation of a sentence."""
 
+from copy import copy
+
 from moses_ff.explaining.explanation import Explanation, checked_tokens, explain_pieces
 from moses_ff.pipeline.system import System
 from moses_ff.vectors.model import VectorModel, methods_of, open_model
@@ -8,19 +10,20 @@ from moses_ff.vectors.neighbours import PhraseIndex
 
 def explain(system: System, sentence: str) -> Explanation:
     """The rules behind the translation, with what the semantic feature made of each."""
-    decoder, encoded = system.decoder, system.source_text.encode(sentence)
+    decoder = system.decoder
+    encoded = " ".join(each.encoded for each in system.read_line(sentence).sentences)
     tokens = checked_tokens(encoded)
     semantic = [feature for feature in decoder.features if feature.reads_vectors]
     weights = [weight for feature in semantic for weight in decoder.weights[feature.name]]
     has_phrases = semantic and "mean" in methods_of(open_model(semantic[0].path))
     model = VectorModel(semantic[0].path) if has_phrases else None
     index = PhraseIndex(model) if model else None
-    best = decoder.translate(encoded)
-    without = decoder.with_weights({feature.name: [0] * feature.size for feature in semantic})
+    best, without = system.nbest(sentence, 1)[0], copy(system)
+    without.decoder = decoder.with_weights({each.name: [0] * each.size for each in semantic})
     return Explanation(
         sentence,
-        system.translate(sentence),
-        system.target_text.decode(without.translate(encoded).text) if semantic else None,
+        best.text,
+        without.translate(sentence) if semantic else None,
         weights[0] if len(weights) == 1 else None,
         explain_pieces(decoder, best.derivation, tokens, model, index),
     )

@@ -25,8 +25,12 @@ VECTORS = "vectors.model"
 SOURCE_TEXT = "corpus/source"
 TARGET_TEXT = "corpus/target"
 ALIGNMENT = "corpus/alignment"
+ALIGNED = (SOURCE_TEXT, TARGET_TEXT, ALIGNMENT)
 DEV_SOURCE = "corpus/dev.source"
 DEV_TARGET = "corpus/dev.target"
+# Where the system has learnt its dev set, these let `prune` tune on models that have not.
+HELD_OUT_ROWS = "corpus/held-out-rows"
+TUNED_MODELS = "corpus/tuned-with-"  # and a language model's name
 
 _LINKED_SUFFIXES = (".pack", ".bin", ".model")  # large, and seldom written over
 

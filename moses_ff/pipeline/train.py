@@ -1,37 +1,36 @@
 """From parallel text to a tuned system."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from moses_ff.decoding.decorated_ini import semantic_line, with_new_features_at_zero
 from moses_ff.decoding.ini import Ini
 from moses_ff.files import StrPath
-from moses_ff.grammar.extract import extract
 from moses_ff.pipeline import layout
+from moses_ff.pipeline.held_out import hold_out, without_hidden
 from moses_ff.pipeline.initial_ini import initial_ini
-from moses_ff.pipeline.preparation import Prepared, prepare
-from moses_ff.pipeline.recipe import Recipe
+from moses_ff.pipeline.language_models import LanguageModels, any_fits
+from moses_ff.pipeline.preparation import Prepared, align_corpus, prepare
+from moses_ff.pipeline.recipe import Paths, Recipe
+from moses_ff.pipeline.rule_tables import RuleTables
 from moses_ff.pipeline.shared_steps import (
     Files,
-    alignment_of,
-    language_model,
     own_language_model,
     sensible_cutoffs,
     tuned_on,
     vector_model,
 )
-from moses_ff.pipeline.steps import Artifact, StepCache
+from moses_ff.pipeline.steps import StepCache
 from moses_ff.pipeline.system import System
 from moses_ff.pipeline.texts import read_texts
 from moses_ff.progress import log
 from moses_ff.vectors.coverage import NothingToDecorate
-from moses_ff.vectors.decorate import decorate
 
 
 def train(
-    source: StrPath,
-    target: StrPath | None = None,
+    source: Paths,
+    target: Paths | None = None,
     *,
     output: StrPath,
     threads: int | None = None,
@@ -46,45 +45,78 @@ def train(
     texts = read_texts(recipe)
     with layout.claimed(folder, "system"):
         cache = StepCache(folder / layout.WORK)
-        models = [own_language_model(cache, f"own-lm{i}", lm) for i, lm in enumerate(recipe.lm)]
+        own = [own_language_model(cache, f"own-lm{i}", lm) for i, lm in enumerate(recipe.lm)]
         corpus = prepare(texts, recipe, cache, threads)
         del texts
-        if not models:
-            models.append(language_model(cache, "lm", corpus.target, recipe.lm_order))
-        if corpus.monolingual:
-            models.append(
-                language_model(cache, "lm-monolingual", corpus.monolingual, recipe.lm_order)
-            )
-        alignment = corpus.alignment or alignment_of(
-            cache, corpus.source, corpus.target, recipe.heuristic, threads
-        )
-        steps = _Steps(recipe, corpus, [corpus.source, corpus.target, alignment], cache, threads)
-
-        files = steps.grammar() | {f"lm{i}.bin": model for i, model in enumerate(models)}
-        ini, tuning = steps.tuned("tune", initial_ini(len(models)), files)
-        if recipe.semantic and (decorated := steps.decorated(files[layout.TABLE])):
-            files |= decorated
-            line = semantic_line("SemSource0", layout.VECTORS, recipe.method)
-            ini = with_new_features_at_zero(ini.with_line("feature", line))
-            ini, with_feature = steps.tuned("tune-feature", ini, files, refine=True)
-            if tuning:
-                tuning |= {"baseline": tuning["dev_bleu"], "dev_bleu": with_feature["dev_bleu"]}
-        facts: dict[str, Any] = {"tokenized": recipe.tokenized, "limits": vars(recipe.limits)}
-        if corpus.dev:
-            facts["tuning"] = tuning
-            files |= {layout.DEV_SOURCE: corpus.dev[0], layout.DEV_TARGET: corpus.dev[1]}
-        _report(tuning)
-
-        files |= {
-            **corpus.processors,
-            layout.SOURCE_TEXT: corpus.source,
-            layout.TARGET_TEXT: corpus.target,
-            layout.ALIGNMENT: alignment,
-        }
+        estimates = not any_fits(recipe.lm, own, corpus.target)
+        models = LanguageModels(own, estimates, corpus.monolingual, recipe.lm_order, cache)
+        files, ini, facts = _build(recipe, corpus, models, cache, threads)
         layout.publish(folder, {name: file.path for name, file in files.items()}, ini, facts)
         cache.forget_unused()
     log.info("The system is in %s", folder)
     return System(folder)
+
+
+def _build(
+    recipe: Recipe,
+    corpus: Prepared,
+    language_models: LanguageModels,
+    cache: StepCache,
+    threads: int | None,
+) -> tuple[Files, Ini, dict[str, Any]]:
+    """Tune models that have not seen the dev set, then make them again from all pairs."""
+    held_out = hold_out(corpus, recipe.seed, cache)
+    whole = align_corpus(corpus, recipe.heuristic, cache, threads)
+    aligned = without_hidden(whole, held_out.hidden if held_out else None, cache)
+    cutoffs = recipe.cutoffs or sensible_cutoffs(whole[0].path)
+    tables = RuleTables(recipe.limits, cutoffs, recipe.method, cache, threads)
+    if held_out:
+        models = language_models.blind_to(held_out.dev[1], aligned[1])
+    else:
+        models = language_models.whole(whole[1])
+
+    def tuned(step: str, ini: Ini, *, refine: bool = False) -> tuple[Ini, dict[str, float]]:
+        if not held_out:
+            return ini, {}
+        settings = replace(recipe.tuning, refine=refine)
+        return tuned_on(cache, step, ini, grammar | models, held_out.dev, settings, threads)
+
+    grammar = tables.extracted(aligned)
+    ini, tuning = tuned("tune", initial_ini(len(models)))
+    if recipe.semantic:
+        vectors = vector_model(cache, aligned, recipe.method, recipe.seed, threads)
+        try:
+            grammar = tables.decorated(grammar, aligned, vectors)
+        except NothingToDecorate:
+            log.warning(
+                "The corpus gives no rule with a gap, so the system has no semantic feature"
+            )
+        else:
+            line = semantic_line("SemSource0", layout.VECTORS, recipe.method)
+            ini = with_new_features_at_zero(ini.with_line("feature", line))
+            ini, with_feature = tuned("tune-feature", ini, refine=True)
+            if tuning:
+                tuning |= {"baseline": tuning["dev_bleu"], "dev_bleu": with_feature["dev_bleu"]}
+
+    files = dict(zip(layout.ALIGNED, whole, strict=True))
+    facts: dict[str, Any] = {"tokenized": recipe.tokenized, "limits": vars(recipe.limits)}
+    facts |= {"cutoffs": vars(cutoffs), "method": recipe.method}
+    if held_out:
+        facts["tuning"] = tuning
+        files |= {layout.DEV_SOURCE: held_out.dev[0], layout.DEV_TARGET: held_out.dev[1]}
+        tuned_with, models = models, language_models.whole(whole[1])
+        files |= {
+            layout.TUNED_MODELS + name: model
+            for name, model in tuned_with.items()
+            if model.digest != models[name].digest
+        }
+    if held_out and held_out.hidden:
+        log.info("Learning the held-out pairs too")
+        files[layout.HELD_OUT_ROWS] = held_out.hidden
+        model, grammar = grammar.get(layout.VECTORS), tables.extracted(whole)
+        grammar = tables.decorated(grammar, whole, model) if model else grammar
+    _report(tuning)
+    return {**files, **grammar, **models, **corpus.processors}, ini, facts
 
 
 def _report(tuning: dict[str, float]) -> None:
@@ -97,67 +129,3 @@ def _report(tuning: dict[str, float]) -> None:
         )
     else:
         log.info("Dev BLEU: %.2f", tuning["dev_bleu"])
-
-
-@dataclass(frozen=True)
-class _Steps:
-    recipe: Recipe
-    corpus: Prepared
-    aligned: list[Artifact]  # the source, the target and their links
-    cache: StepCache
-    threads: int | None
-
-    def grammar(self) -> Files:
-        source, target, alignment = (each.path for each in self.aligned)
-        cutoffs = self.recipe.cutoffs or sensible_cutoffs(self.aligned[0].path)
-
-        def make(folder: Path) -> None:
-            extract(
-                source,
-                target,
-                alignment,
-                folder / layout.TABLE,
-                glue_grammar=folder / layout.GLUE,
-                limits=self.recipe.limits,
-                cutoffs=cutoffs,
-                good_turing=True,
-                threads=self.threads,
-            )
-
-        return dict(self.cache.run("extract", [self.aligned, self.recipe.limits, cutoffs], make))
-
-    def decorated(self, table: Artifact) -> Files:
-        recipe = self.recipe
-        source, target, alignment = (each.path for each in self.aligned)
-        model = vector_model(self.cache, self.aligned, recipe.method, recipe.seed, self.threads)
-
-        def make(folder: Path) -> None:
-            decorate(
-                table.path,
-                source,
-                target,
-                alignment,
-                model.path,
-                folder / layout.TABLE,
-                method=recipe.method,
-                limits=recipe.limits,
-                threads=self.threads,
-            )
-
-        depends_on = [table, self.aligned, model, recipe.method]
-        try:
-            return {layout.VECTORS: model, **self.cache.run("decorate", depends_on, make)}
-        except NothingToDecorate:
-            log.warning(
-                "The corpus gives no rule with a gap, so the system has no semantic feature"
-            )
-            return {}
-
-    def tuned(
-        self, step: str, ini: Ini, files: Files, *, refine: bool = False
-    ) -> tuple[Ini, dict[str, float]]:
-        """With the dev BLEU before and after. Without a dev set, `ini` stays as it is."""
-        if not (dev := self.corpus.dev):
-            return ini, {}
-        settings = replace(self.recipe.tuning, refine=refine)
-        return tuned_on(self.cache, step, ini, files, dev, settings, self.threads)

@@ -159,6 +159,27 @@ std::shared_ptr<Feature> load_language_model(const std::string& path, bool lazil
   });
 }
 
+std::vector<std::vector<int>> matched_ngram_lengths(
+    const std::string& path, const std::vector<std::vector<std::string>>& sentences) {
+  lm::ngram::Config config = quiet_config();
+  config.load_method = util::LAZY;
+  const std::unique_ptr<lm::base::Model> model(
+      with_plain_errors([&] { return lm::ngram::LoadVirtual(path.c_str(), config); }));
+  std::vector<std::vector<int>> lengths;
+  for (const std::vector<std::string>& words : sentences) {
+    lm::ngram::State state, next;
+    model->BeginSentenceWrite(&state);
+    lengths.emplace_back();
+    for (const std::string& word : words) {
+      const lm::WordIndex index = model->BaseVocabulary().Index(word);
+      const int length = model->BaseFullScore(&state, index, &next).ngram_length;
+      lengths.back().push_back(index == model->BaseVocabulary().NotFound() ? 0 : length);
+      state = next;
+    }
+  }
+  return lengths;
+}
+
 void build_binary_lm(const std::string& arpa_path, const std::string& output_path) {
   lm::ngram::Config config = quiet_config();
   config.write_mmap = output_path.c_str();

@@ -11,4 +11,9 @@ std::shared_ptr<Feature> load_language_model(const std::string& path, bool lazil
 // Converts an ARPA file to KenLM's probing format.
 void build_binary_lm(const std::string& arpa_path, const std::string& output_path);
 
+// For each word of each sentence, the length of the longest n-gram of the model that ends with it;
+// 0 for a word that the model does not know.
+std::vector<std::vector<int>> matched_ngram_lengths(
+    const std::string& path, const std::vector<std::vector<std::string>>& sentences);
+
 }  // namespace moses_ff

@@ -20,6 +20,7 @@ void bind_features(py::module_& module) {
   module.def("table_scores", &make_feature<TableScores, int, size_t>);
   module.def("language_model", &load_language_model, WithoutGil());
   module.def("build_binary_lm", &build_binary_lm, WithoutGil());
+  module.def("matched_ngram_lengths", &matched_ngram_lengths, WithoutGil());
   module.def("substitution_count", &make_feature<SubstitutionCount>);
   module.def("callback_feature", [](const py::object& hooks) {
     const py::capsule callbacks = hooks.attr("capsule");

@@ -1,10 +1,12 @@
 import doctest
+import json
 import subprocess
 import sys
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import sacrebleu
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import SAMPLE, SHARED, needs_shared
@@ -16,7 +18,26 @@ from moses_ff.errors import InputError
 from moses_ff.files import read_lines
 
 RAW = {language: list(read_lines(SAMPLE / f"train.{language}")) for language in ("de", "en")}
-SYNTAX = ["[abc]", "[]", "(((", "a|b", "|||", "{{", "<s>", "</w>", "&", "&amp;", "@@", "x@@", "@-@"]
+SYNTAX = [
+    "￭",
+    "␣",
+    "↓",
+    "⦅9⦆",
+    "&#32;",
+    "[abc]",
+    "[]",
+    "(((",
+    "a|b",
+    "|||",
+    "{{",
+    "<s>",
+    "</w>",
+    "&",
+    "&amp;",
+    "@@",
+    "x@@",
+    "@-@",
+]
 
 
 @pytest.fixture(scope="module")
@@ -29,13 +50,18 @@ def german():
     return TextProcessor.learn(RAW["de"], "de-DE", subwords=200)[0]
 
 
+@pytest.fixture(scope="module")
+def japanese():
+    return TextProcessor.learn(["彼は「はい」と言った。", "3月にTokyoへ行く。"] * 9, "ja")[0]
+
+
 def test_documented_example():
     assert doctest.testmod(preprocessing) == (0, 3)
 
 
 def test_tokenises_truecases_and_escapes(english):
-    encoded = english.encode("The DOG isn't Anna's. Berlin is \"big\".")
-    assert encoded == "the dog isn &apos;t Anna &apos;s . Berlin is &quot; big &quot; ."
+    encoded = english.encode('The dog, Anna, is "big" . Is it? no.')
+    assert encoded == "the dog , Anna , is &quot; big ￭&quot; ␣. is it ?↓ no ."
 
 
 @pytest.mark.parametrize("language", RAW)
@@ -48,11 +74,49 @@ def test_sample_survives_the_round_trip(language, subwords):
 
 
 @needs_shared
-def test_real_text_survives_the_round_trip():
-    lines = list(read_lines(SHARED / "data/raw-de-en/dev.en.gz"))
-    processor, encoded = TextProcessor.learn(lines, "en")
-    changed = [a for a, b in zip(lines, encoded, strict=True) if a != processor.decode(b)]
-    assert len(changed) <= 3
+@pytest.mark.parametrize(
+    "language",
+    [
+        "am",
+        "ar",
+        "ca",
+        "de",
+        "en",
+        "fi",
+        "fr",
+        "he",
+        "hi",
+        "ja",
+        "km",
+        "ko",
+        "mt",
+        "ru",
+        "th",
+        "tr",
+        "zh",
+    ],
+)
+def test_unseen_real_text_survives_the_round_trip(language):
+    lines = list(read_lines(SHARED / f"data/scripts/news.{language}.gz"))
+    processor, _ = TextProcessor.learn(lines[:1000], language)
+    unseen = lines[1000:]
+    back = list(map(processor.decode, processor.encode_batch(unseen)))
+    assert sum(map(is_restored, unseen, back)) == len(unseen)
+    assert sacrebleu.corpus_bleu(back, [unseen]).score > 99
+
+
+@needs_shared
+def test_the_lines_that_went_wrong():
+    for case in map(json.loads, read_lines(SHARED / "cases/text/round-trip.jsonl")):
+        processor, (encoded,) = TextProcessor.learn([case["text"]], case["language"])
+        assert processor.decode(encoded) == case["text"]
+
+
+def is_restored(line, back):
+    """Up to composed accents and the case of the first letter."""
+    line = unicodedata.normalize("NFC", line)
+    first = next((i for i, character in enumerate(line) if character.isalpha()), len(line)) + 1
+    return back[first:] == line[first:] and back[:first].upper() == line[:first].upper()
 
 
 @pytest.mark.parametrize(
@@ -65,6 +129,10 @@ def test_real_text_survives_the_round_trip():
         ("fr", "L'eau n'est pas chaude !"),
         ("ja", "私はカタカナと漢字を書く。"),
         ("zh", "他说“我们今天去北京”。"),
+        ("fr", "«\u00a0Oui\u202f!\u00a0» 5\u00a0km"),
+        ("nl", "IJs is koud. Het ijs smelt."),
+        ("tr", "İyi. Bu iyi, Irmak ılık."),
+        ("en", "\t Two  spaces,\ta tab and \u200b\ufeff "),
         (None, "한국어 문장 ไทยน้ำ हिन्दी می\u200cخواهم"),
     ],
 )
@@ -73,37 +141,44 @@ def test_other_text_survives_the_round_trip(language, line):
     assert processor.decode(encoded) == line
 
 
-@pytest.mark.parametrize("token", SYNTAX)
-def test_syntax_stays_text_when_the_decoder_copies_it(english, german, token):
-    for source in (english, german):
-        encoded = source.encode(f"Xavier {token} Yvonne")
-        assert checked_words(encoded)
-        decoded = english.decode(encoded)
-        assert decoded.replace(" ", "") == f"Xavier{token}Yvonne"
-        assert token in decoded or token == "@-@"
-
-
-@settings(derandomize=True, deadline=None, max_examples=300, database=None)
-@given(st.lists(st.sampled_from([*SYNTAX, " ", "'", '"', "."]) | st.text(max_size=4)).map("".join))
-def test_any_text_encodes_safely_and_loses_no_symbol(english, german, line):
-    for processor in (english, german):
+@settings(max_examples=1000)
+@given(
+    st.lists(
+        st.sampled_from([*SYNTAX, *" '\".!:\u00a0\u200b語ก", " ", "Der", "the", "Hund", "%s", "5"])
+        | st.text(st.characters(), max_size=4)
+    ).map("".join)
+)
+def test_any_text_encodes_safely_and_comes_back(english, german, japanese, line):
+    for processor in (english, german, japanese):
         encoded = processor.encode(line)
-        assert " ".join(checked_words(encoded)) == encoded
-        decoded = processor.decode(encoded)
-        assert len(decoded.splitlines()) <= 1
-        assert [decoded.count(sign) for sign in "|[]&@"] == [line.count(sign) for sign in "|[]&@"]
+        assert " ".join(checked_words(encoded)).encode().decode() == encoded
+        assert is_restored(line, processor.decode(encoded))
 
 
-def test_dirty_text_equals_clean_text(german):
-    clean = "Die Tür ist schön."
-    dirty = [clean.replace(" ", space) for space in ["\u00a0", "\t", "  ", "\u2028", "\x85", "\r"]]
-    dirty += [clean.replace("ü", f"ü{unseen}") for unseen in "\u200b\u200d\u00ad\ufeff\x07\x7f"]
-    dirty.append(unicodedata.normalize("NFD", clean))
-    assert set(german.encode_batch(dirty)) == {german.encode(clean)}
+@pytest.mark.parametrize("unit", ["-", "a.", "<a ", "{", "%(", "a/", "1,", " ", "語", "\u0301"])
+def test_a_long_run_comes_back(japanese, unit):
+    line = unit * (50_000 // len(unit))
+    assert japanese.decode(japanese.encode(line)) == line
+
+
+def test_text_that_the_user_segmented_stays_so():
+    for language, line in (
+        ("ja", "私 は 図書館 で 勉強 する 。"),
+        ("zh", "我们 今天去 北京大学 。"),
+    ):
+        processor, (encoded,) = TextProcessor.learn([line], language)
+        assert encoded == line == processor.decode(encoded)
+
+
+def test_unspaced_text_is_cut_into_the_pieces_that_recur():
+    nouns = ["แมว", "หมา", "ปลา", "ครู", "เด็ก"]
+    lines = [f"{a}{verb}{b}" for a in nouns for verb in ("กิน", "เห็น", "ชอบ") for b in nouns]
+    processor, _ = TextProcessor.learn(lines, "th")
+    assert processor.encode("แมวหมาปลา") == "แมว หมา ปลา"
 
 
 def test_empty_and_unfinished_lines(english):
-    assert english.encode(" \u200b") == english.decode("") == ""
+    assert english.encode("") == english.decode("") == ""
     assert english.decode("the sta@@ tion@@") == "The station"
     assert TextProcessor.learn(["a b", "cd"], None, subwords=10)[1] == ["a b", "cd"]
 
@@ -118,7 +193,7 @@ def run_script(path, text):
 
 
 def test_chinese_without_jieba_names_the_extra(tmp_path):
-    script = "import sys\nsys.modules['jieba'] = None\nTextProcessor.learn(['a'], 'zh')"
+    script = "import sys\nsys.modules['jieba'] = None\nTextProcessor.learn(['北京'], 'zh')"
     assert "pip install jieba" in run_script(tmp_path / "script.py", script).stderr
 
 
@@ -145,7 +220,7 @@ def test_a_loaded_processor_gives_the_same_results_on_many_threads(german, tmp_p
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 1', '"format_version": 9', "format version 9"),
+        ('"format_version": 2', '"format_version": 9', "format version 9"),
         ("}", "", "damaged"),
         ('"merges": [', '"merges": ["x",', "damaged"),
     ],

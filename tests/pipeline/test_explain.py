@@ -45,8 +45,8 @@ def test_the_explanation_is_of_the_translation(published):
     system = published
     explained, best = explain(system, SENTENCE), system.nbest(SENTENCE, 1)[0]
     assert explained.translation == best.text
-    assert " ".join(piece.covers for piece in explained.pieces) == system.source_text.encode(
-        SENTENCE
+    assert " ".join(piece.covers for piece in explained.pieces) == (
+        system.read_line(explained.sentence).sentences[0].encoded
     )
     gaps = list(substitutions(explained.pieces))
     assert gaps

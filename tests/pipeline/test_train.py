@@ -67,7 +67,7 @@ def test_one_line_for_each_line_and_text_stays_text(system):
     assert len(output) == len(lines) + 1
     for line, translation in zip(odd, output, strict=False):
         assert sorted(translation.lower().replace(" ", "")) == sorted(line.replace(" ", ""))
-    assert output[len(odd) : len(odd) + 2] == ["", ""]
+    assert output[len(odd) : len(odd) + 2] == ["", " \t"]
     assert output[-4] == output[-2] == "The dog is in the garden."
 
 
@@ -91,9 +91,6 @@ def test_results_repeat_whatever_the_threads(tmp_path):
     train_tokenized(tmp_path / "one", threads=1)
     system = train_tokenized(tmp_path / "many", threads=3)
     assert contents(tmp_path / "one") == contents(tmp_path / "many")
-    held_out = set(read_lines(system.folder / "corpus/dev.source"))
-    assert len(held_out) == 53
-    assert held_out.isdisjoint(read_lines(system.folder / "corpus/source"))
     assert system.translate("[x] a|b &amp; <s>").split() == ["[x]", "a|b", "&amp;", "<s>"]
 
 
@@ -112,7 +109,7 @@ def test_only_what_depends_on_a_change_is_done_again(tmp_path, caplog):
     assert steps_run(lm_order=3) == {"lm", "tune", "tune-feature"}
     write_lines(corpus[2], ["0-0", *list(read_lines(corpus[2]))[1:]])
     assert steps_run(lm_order=3) == {
-        "select",
+        "tokenize",
         "extract",
         "vectors-trained",
         "decorate",
@@ -212,7 +209,8 @@ def test_faults_show_before_the_first_step(tmp_path):
         ([*RAW, "-o", tmp_path / "full"], "holds other files"),
         ([*RAW, "-o", SAMPLE], "needs a folder of its own"),
     ):
-        report = refusal("moses-ff", "train", "-o", tmp_path / "system", *arguments)
+        output = [] if "-o" in arguments else ["-o", tmp_path / "system"]
+        report = refusal("moses-ff", "train", *output, *arguments)
         assert message in report
         assert "started" not in report
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["full", "links", "notes"]

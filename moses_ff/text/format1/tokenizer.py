@@ -1,26 +1,17 @@
 """Raw text to words and back: sacremoses, kept away from what it could not put together again."""
 
-import logging
-import math
-import sys
 import unicodedata
-from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import regex
 
-from moses_ff.errors import InputError
-from moses_ff.machine.child_process import filter_lines
-from moses_ff.parallel import ordered_map, thread_count
-from moses_ff.progress import progress
+from moses_ff.text.segmenting import chinese_segmenter
 
 _UNKNOWN_LANGUAGE = "und"
 _WITH_APOSTROPHE_RULES = ("en", "fr", "it")
 _WITHOUT_SPACES = ("zh", "ja")
-# Fewer lines do not repay starting a process; more would leave Ctrl-C waiting for it.
-_FEWEST_LINES_A_PROCESS = 10_000
-_MOST_LINES_A_PROCESS = 25_000
 
 # Joiners are part of the spelling in Arabic and Indic scripts.
 _INVISIBLE = regex.compile(
@@ -57,11 +48,6 @@ def _clean(line: str) -> str:
     return unicodedata.normalize("NFC", visible)
 
 
-def prefers_curly_apostrophes(lines: Sequence[str]) -> bool:
-    curly = sum("’" in line for line in lines)
-    return curly > sum("'" in line for line in lines)
-
-
 class Tokenizer:
     """Splits and joins the words of one language, with no escaping. Threads may share it."""
 
@@ -81,29 +67,10 @@ class Tokenizer:
             if index % 2 == 0:
                 words += self._splitter.tokenize(part, escape=False)
             elif self._language == "zh" and _CHINESE.fullmatch(part):
-                words += _chinese_segmenter()(part)
+                words += chinese_segmenter()(part)
             else:
                 words.append(part)
         return words
-
-    def split_batch(self, lines: Sequence[str], threads: int | None = None) -> list[list[str]]:
-        """`split` for each line; many lines are shared among `threads` processes."""
-        if self._language == "zh":
-            _chinese_segmenter()  # if it is missing, say so from this process
-        workers = min(thread_count(threads), len(lines) // _FEWEST_LINES_A_PROCESS)
-        sentences: list[list[str]] = []
-        with progress("Tokenising", "lines", len(lines)) as advance:
-            if workers > 1:
-                size = min(math.ceil(len(lines) / workers), _MOST_LINES_A_PROCESS)
-                shares = (lines[start : start + size] for start in range(0, len(lines), size))
-                for share in ordered_map(self._split_in_child, shares, workers):
-                    sentences += share
-                    advance(len(share))
-            else:
-                for line in lines:
-                    sentences.append(self.split(line))
-                    advance(1)
-        return sentences
 
     def join(self, words: Sequence[str], *, curly_apostrophes: bool = False) -> str:
         # sacremoses pairs up straight quotes only, so the others stand aside meanwhile.
@@ -115,10 +82,6 @@ class Tokenizer:
             text = _STRAIGHT_APOSTROPHE.sub("’", text)
         unspaced = self._language in _WITHOUT_SPACES
         return (_SPACE_BESIDE_UNSPACED if unspaced else _SPACE_INSIDE_UNSPACED).sub("", text)
-
-    def _split_in_child(self, lines: Sequence[str]) -> list[list[str]]:
-        tokenized = filter_lines(__name__, [self._language], map(_clean, lines))
-        return [list(map(sys.intern, line.split())) for line in tokenized]
 
     @cached_property
     def _splitter(self) -> Any:
@@ -135,19 +98,3 @@ class Tokenizer:
         # Its Korean rules are the general ones, except that they keep the spaces in Korean.
         has_rules = self._language in _WITH_APOSTROPHE_RULES
         return MosesDetokenizer(self._language if has_rules else "ko")
-
-
-@cache
-def _chinese_segmenter() -> Callable[[str], list[str]]:
-    try:
-        import jieba
-    except ImportError:
-        raise InputError("splitting Chinese into words needs jieba: pip install jieba") from None
-    jieba.setLogLevel(logging.WARNING)
-    segment: Callable[[str], list[str]] = jieba.Tokenizer().lcut
-    return segment
-
-
-if __name__ == "__main__":
-    tokenizer = Tokenizer(sys.argv[1])
-    sys.stdout.writelines(" ".join(tokenizer.split(line)) + "\n" for line in sys.stdin)

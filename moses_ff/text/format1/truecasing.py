@@ -1,11 +1,6 @@
-"""Truecasing: a word is spelt the same at the start of a sentence as inside one.
+"""Truecasing: a word is spelt the same at the start of a sentence as inside one."""
 
-The method is Moses'. Its port in sacremoses reads `<` and `|` as markup, takes quadratic time on
-long lines and puts a capital after every colon.
-"""
-
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 _SENTENCE_ENDS = frozenset(".!?")
 _QUOTES = frozenset("\"'„“”‘‚«»")
@@ -19,18 +14,6 @@ class Truecaser:
         self.capitalises = capitalises
         self._known = frozenset(spellings)
         self._usual = {word.lower(): word for word in reversed(spellings)}
-
-    @classmethod
-    def learn(cls, sentences: Iterable[Sequence[str]]) -> "Truecaser":
-        everywhere: Counter[str] = Counter()
-        at_start: Counter[str] = Counter()
-        for words in sentences:
-            everywhere.update(words)
-            at_start.update(words[position] for position in _sentence_starts(words))
-        inside = (everywhere - at_start).most_common()
-        capitals = sum(count for word, count in at_start.items() if word[0].isupper())
-        small = sum(count for word, count in at_start.items() if word[0].islower())
-        return cls([word for word, _ in inside if word.lower() != word.upper()], capitals > small)
 
     def truecase(self, words: Sequence[str]) -> list[str]:
         """Give their usual spelling to first words, and to words in a case never seen."""

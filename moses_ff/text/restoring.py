@@ -1,0 +1,59 @@
+"""From the decoder's words to the translation that the user sees."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from moses_ff.text.markup import wrap
+from moses_ff.text.masks import restore_order, unmask
+from moses_ff.text.pair import Encoded, TextPair
+from moses_ff.text.tokens import SPACES, Token, is_sign, is_word, joined
+
+_FAULTS_FOR_ORDER = 100  # the wrong value in a placeholder is worse than a misplaced tag
+
+
+class Restored(NamedTuple):
+    text: str
+    faults: int = 0  # what had to be mended; another translation may need less
+
+
+def restore(
+    pair: TextPair,
+    source: Encoded,
+    words: Iterable[tuple[str, Sequence[int]]],
+    unknown: Collection[int],
+) -> Restored:
+    """`words` come with the source words that they are linked to, of which some are `unknown`."""
+    piece, owners = source.piece, source.owners
+    output = pair.target.tokens_of((word, [owners[i] for i in links]) for word, links in words)
+    _keep_copies(output, piece.tokens, {owners[i] for i in unknown}, pair)
+    output = [token for token in pair.target.spacing.spaced(output) if token.text.strip(SPACES)]
+    if not any(map(is_word, output)):
+        output = [replace(token, links=(i,)) for i, token in enumerate(piece.tokens)]
+        _keep_copies(output, piece.tokens, range(len(output)), pair)
+        faults = len(output)
+    else:
+        faults = 0
+    output = unmask(output, piece.tokens)
+    output[0].gap = ""
+    faults += _FAULTS_FOR_ORDER * restore_order(output)
+    pair.styles.give(output, piece.tokens, source.style, pair.target.truecaser)
+    if piece.accelerator:
+        piece.accelerator.put_back(output, piece.tokens, pair.accelerators)
+    if piece.elements:
+        faults += wrap(output, piece.elements, len(piece.tokens))
+    return Restored(joined(output), faults)
+
+
+def _keep_copies(
+    output: list[Token], source: Sequence[Token], unknown: Collection[int], pair: TextPair
+) -> None:
+    """What no rule translated is spelt and spaced as the source had it."""
+    for token in output:
+        token.links = tuple(i for i in token.links if i >= 0)
+        if len(token.links) != 1 or (origin := source[token.links[0]]).text != token.text:
+            continue
+        if token.links[0] in unknown and not origin.code:
+            token.text, token.is_copy = origin.written, True
+            if is_sign(token.text) or pair.source.spacing.forms.get(origin.text):
+                token.left, token.right = origin.left, origin.right

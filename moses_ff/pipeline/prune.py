@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from moses_ff.arguments import require_list
+from moses_ff.decoding.ini import Ini
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath
 from moses_ff.grammar.limits import Cutoffs, Limits

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import regex
 
 from moses_ff.text.casing import Truecaser, is_capitalised
-from moses_ff.text.tokens import Token, is_sign, is_word
+from moses_ff.text.tokens import UNSPACED, Token, is_sign, is_word
 
 _LETTERS = r"[\p{L}\p{M}'’-]"
 _MARKED = regex.compile(
@@ -14,8 +14,13 @@ _MARKED = regex.compile(
     rf"(?<tail>\p{{L}}{_LETTERS}{{0,60}}+)(?![\w;=/}}>]|\.\w|\(\))"
 )
 # Scripts without letters for keys add one: 打开(_O)
+_WITHOUT_KEYS = regex.compile(
+    rf"{UNSPACED}|[\p{{Hangul}}\p{{InSC=Consonant}}\p{{InSC=Vowel_Independent}}]", regex.V1
+)
 _APPENDED = regex.compile(r" ?\((?<mark>&amp;|[_&])(?<letter>[A-Za-z0-9])\)")
+_SENTENCE = regex.compile(r"[^.]\.$")
 _MOST_WORDS = 12
+_LONGEST_CHANCE_WORD = 3  # a_b is no accelerator in German "ab"
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ class Accelerator:
             return self.offset
         if word in offsets:
             return offsets[word]
-        if word[0].upper() == word[0] and not regex.match(r"[\p{Arabic}\p{Hebrew}]", word):
+        if _WITHOUT_KEYS.match(word):
             return None
         return next((i for i, c in enumerate(word) if c.isascii() and c.isalpha()), 0)
 
@@ -56,8 +61,7 @@ def take_accelerator(label: str, truecaser: Truecaser) -> tuple[str, Accelerator
     if match := _APPENDED.search(label):
         found = Accelerator(match["mark"], "", 0, match["letter"])
         return label[: match.start()] + label[match.end() :], found
-    is_sentence = label.endswith(".") and not label.endswith("..")
-    matches = [m for m in _MARKED.finditer(label) if _is_accelerator(m, is_sentence, truecaser)]
+    matches = [each for each in _MARKED.finditer(label) if _is_accelerator(each, truecaser)]
     if len(matches) != 1:
         return label, None
     head, mark, tail = matches[0].group("head", "mark", "tail")
@@ -65,12 +69,20 @@ def take_accelerator(label: str, truecaser: Truecaser) -> tuple[str, Accelerator
     return label[:begin] + label[end:], Accelerator(mark, head + tail, len(head), tail[0])
 
 
-def _is_accelerator(match: "regex.Match[str]", is_sentence: bool, truecaser: Truecaser) -> bool:
+def _is_accelerator(match: "regex.Match[str]", truecaser: Truecaser) -> bool:
     """Not so in user_name, _private, R&D or Page_up."""
-    head, tail = match["head"], match["tail"]
-    is_known = truecaser.knows(head + tail) and not is_sentence
+    head, tail, label = match["head"], match["tail"], match.string.strip()
+    word = head + tail
+    is_label = label.lstrip("_&")[0].isupper() and not _SENTENCE.search(label)
+    is_known = truecaser.knows(word)
     if not head:
-        return tail[0].isupper() or is_known or not tail.isascii()
-    if not tail.islower() or all(truecaser.knows(part) and part[1:] for part in (head, tail)):
+        return (
+            tail[0].isupper()
+            or not tail.isascii()
+            or (is_known and (is_label or label == match[0]))
+        )
+    if not tail.islower() or (tail[1:] and head[1:] and truecaser.knows(tail)):
         return False
-    return is_known or (is_capitalised(head + tail) and not is_sentence) or not head.isascii()
+    return not head.isascii() or (
+        is_label and (is_capitalised(word) or (is_known and len(word) > _LONGEST_CHANCE_WORD))
+    )

@@ -69,13 +69,12 @@ def _learn_pieces(runs: Sequence[str]) -> str:
     from sentencepiece import SentencePieceTrainer
 
     text, model = "".join(runs), io.BytesIO()
+    pieces = min(_MOST_PIECES, _FEWEST_PIECES + len(text) // _LETTERS_A_PIECE)
     SentencePieceTrainer.Train(
         sentence_iterator=iter(runs),
         model_writer=model,
         # The alphabet, SentencePiece's three symbols of its own, and longer pieces.
-        vocab_size=len(set(text))
-        + 3
-        + min(_MOST_PIECES, _FEWEST_PIECES + len(text) // _LETTERS_A_PIECE),
+        vocab_size=len(set(text)) + 3 + pieces,
         hard_vocab_limit=False,
         character_coverage=1.0,
         normalization_rule_name="identity",

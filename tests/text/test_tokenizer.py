@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,93 +9,30 @@ from moses_ff.text.tokenizer import Tokenizer
 from moses_ff.text.tokens import SPACES, joined
 
 TOKENIZER = Tokenizer(abbreviations=["Mr"], clitics=["'s", "l'"])
-CODES = {
-    "placeholder": [
-        r"%s",
-        r"%1$s",
-        r"%(name)s",
-        r"%(n)d",
-        r"%-10.3f",
-        r"%.*s",
-        r"%@",
-        r"%1$@",
-        r"%1",
-        r"%L2",
-        r"%<PRIu64>",
-        r"%H:%M:%S",
-        r"%s/%s",
-        r"{}",
-        r"{0}",
-        r"{name}",
-        r"{count:d}",
-        r"{0,number,#}",
-        r"{user.name}",
-        r"{{name}}",
-        r"{{{raw}}}",
-        r"${HOME}",
-        r"$HOME",
-        r"$(CC)",
-        r"#{name}",
-        r"%{count}",
-        r"%PATH%",
-        r"@VERSION@",
-        r"$name$",
-        r":attribute",
-        r"$t(key)",
-    ]
-    + ["{{ user.name|upper }}", "{% if a %}", "<%= name %>", "{ $count }", "{0:>8.2f}"],
-    "count": ["%d", "%lu", "%2$d"],
-    "tag": ["<b>", "</b>", "<br/>", "<br />", "<0>", "<file-name>", "<!-- a b -->", "[/b]"]
-    + ['<a href="/x?a=1&b=2" title="a > b">', "<x id='1'/>", "<code>git add</code>"],
-    "entity": ["&amp;", "&#160;", "&#xA0;", "%%", r"\u00e9", r"\"", "\x1b[1;31m"],
-    "break": [r"\n", r"\r\n"],
-    "address": [
-        r"https://example.org/a_(b)?c=1&d=%s#e",
-        r"www.example.org/a",
-        r"me+x@example.org",
-        r"/usr/bin",
-        r"/etc/apt/sources.list.d/",
-        r"~/.bashrc",
-        r"../lib/a.so",
-        r"src/main.c",
-        r"refs/heads/main",
-        r"/home/jürgen/%s",
-        r"C:\Users\new\file.txt",
-        r"\\server\share",
-        r"dir\file.txt",
-        r"https://ru.wikipedia.org/wiki/Москва",
-    ]
-    + [r"C:\Program Files\App\a.exe"],
-    "option": ["-v", "-rf", "--color=always", "--no-pager", "--[no-]edit", "--depth=%d"],
-    "name": [
-        r"user_name",
-        r"__init__",
-        r"MAX_SIZE",
-        r"config_file.py",
-        r"org.gnome.Shell.Overrides",
-        r"getValue",
-        r"open()",
-        r"std::vector",
-        r"a->b",
-        r"key=value",
-        r"uint64",
-        r"0x1F",
-        r"UTF-8",
-        r"v2.1",
-        r"C++",
-        r".gitignore",
-        r"*.txt",
-        r"#topic",
-        r"@user",
-        r"\timing",
-        r"alias.%s",
-        r"example.com",
-    ]
-    + ["`git add`"],
-    "emoji": ["👨‍👩‍👧", "🇩🇪", "👍🏽", "❤️", "1️⃣"],
-    "number": ["17", "1,234.50", "1.234,5", "1\u202f000", "१०"],
-    "figure": ["2.10.3", "12/31/2024", "10:30", "1990–1995"],
+# Two spaces part the codes of a kind.
+EXAMPLES = {
+    "placeholder": r"""%s  %1$s  %(name)s  %(n)d  %-10.3f  %.*s  %@  %1$@  %1  %L2  %<PRIu64>  %s/%s
+        %H:%M:%S  {}  {0}  {name}  {count:d}  {0,number,#}  {user.name}  {{name}}  {{{raw}}}
+        ${HOME}  $HOME  $(CC)  #{name}  %{count}  %PATH%  @VERSION@  $name$  :attribute  $t(key)
+        {{ user.name|upper }}  {% if a %}  <%= name %>  { $count }  {0:>8.2f}""",
+    "count": "%d  %lu  %2$d",
+    "tag": """<b>  </b>  <br/>  <br />  <0>  <file-name>  <!-- a b -->  [/b]  <x id='1'/>
+        <a href="/x?a=1&b=2" title="a > b">  <code>git add</code>""",
+    "entity": r"&amp;  &#160;  &#xA0;  %%  \u00e9  \"" + "  \x1b[1;31m",
+    "break": r"\n  \r\n",
+    "address": r"""https://example.org/a_(b)?c=1&d=%s#e  www.example.org/a  me+x@example.org
+        /usr/bin  /etc/apt/sources.list.d/  ~/.bashrc  ../lib/a.so  src/main.c  refs/heads/main
+        /home/jürgen/%s  C:\Users\new\file.txt  \\server\share  dir\file.txt
+        https://ru.wikipedia.org/wiki/Москва  C:\Program Files\App\a.exe""",
+    "option": "-v  -rf  --color=always  --no-pager  --[no-]edit  --depth=%d",
+    "name": r"""user_name  __init__  MAX_SIZE  config_file.py  org.gnome.Shell.Overrides  getValue
+        open()  std::vector  a->b  key=value  uint64  0x1F  UTF-8  v2.1  C++  .gitignore  *.txt
+        #topic  @user  \timing  alias.%s  example.com  `git add`""",
+    "emoji": "👨\u200d👩\u200d👧  🇩🇪  👍🏽  ❤\ufe0f  1\ufe0f\u20e3",
+    "number": "17  1,234.50  1.234,5  1\u202f000  १०",
+    "figure": "2.10.3  12/31/2024  10:30  1990–1995",
 }
+CODES = {kind: re.split(r"\s{2,}", text) for kind, text in EXAMPLES.items()}
 
 
 @pytest.mark.parametrize(("kind", "code"), [(k, code) for k in CODES for code in CODES[k]])

@@ -24,6 +24,7 @@ demo: install
 	$(BIN)/moses-ff translate demo/system < sample/test.de | paste sample/test.de -
 	$(BIN)/moses-ff explain demo/system "Ich glaube, dass mein Bruder ein neues Fahrrad gekauft hat." \
 		--html demo/explanation.html
+	echo '%s ist im <b>Garten</b>.' | $(BIN)/moses-ff translate demo/system
 
 SAMPLE_CORPUS := --source sample/tokenized/train.de --target sample/tokenized/train.en \
 	--alignment sample/tokenized/train.align

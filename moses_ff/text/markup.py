@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 import regex
 
-from moses_ff.text.codes import TAG
+from moses_ff.text.codes import TAG, is_unnumbered
+from moses_ff.text.masks import must_keep_order
 from moses_ff.text.tokens import Token
 
 _TAG = regex.compile(r"[<\[](/?)([\w:.-]+)(?:[\s=][^<]*?)?(?<!/)[>\]]", regex.DOTALL)
@@ -91,7 +92,8 @@ def _count_pairs(closing_of: dict[int, int], opening: int) -> int:
 
 
 def wrap(output: list[Token], elements: Sequence[Element], source_length: int) -> int:
-    """Put the tags back, well nested. Returns the number of words on the wrong side of one."""
+    """Put the tags back, well nested. Returns how many words and codes are on their wrong side."""
+    ordered = [(token.links[0], j) for j, token in enumerate(output) if must_keep_order(token)]
     translations = defaultdict(list)
     for j, token in enumerate(output):
         for i in token.links:
@@ -115,6 +117,9 @@ def wrap(output: list[Token], elements: Sequence[Element], source_length: int) -
         after[span[-1]] = element.closing + after[span[-1]]
         holder[span.start : span.stop] = [element] * len(span)
         faults = len(wanted.difference(span)) + sum(worth.get(j) == -1 for j in span)
+        if is_unnumbered(element.opening):  # as in <a href="%s">
+            faults += sum((i < own.start) != (j < span.start) for i, j in ordered)
+            ordered.append((own.start, span.start))
         return faults + sum(place(child, element, span, own) for child in element.children)
 
     faults = sum(place(each, None, range(len(output)), range(source_length)) for each in elements)

@@ -56,8 +56,8 @@ def test_the_explanation_is_of_the_translation(published):
     corpus = (system.folder / "corpus/source").read_text()
     assert all(phrase in corpus for gap in gaps for phrase, _ in gap.nearest)
     silent = system.decoder.with_weights({"SemSource0": [0]})
-    expected = silent.translate(system.source_text.encode(SENTENCE)).text
-    assert explained.without_feature == system.target_text.decode(expected)
+    (sentence,) = system.read_line(SENTENCE).sentences
+    assert explained.without_feature == sentence.restore(silent.translate(sentence.encoded)).text
 
 
 def test_the_terminal_tree(published):

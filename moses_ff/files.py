@@ -26,6 +26,7 @@ from moses_ff.errors import InputError
 StrPath = str | os.PathLike[str]
 
 PIPE = "-"
+_ENCODING_HINT = "convert it, or name raw text's encoding with --encoding"
 MAX_LINE_LENGTH = 1_000_000
 _LONGEST_READ = MAX_LINE_LENGTH + len("\ufeff\r\n")
 _MOST_LINKS = 40
@@ -161,7 +162,7 @@ def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[str]:
                 yield line
                 number += 1
         except UnicodeError:
-            raise error_at(path, number, f"not {encoding.upper()} text") from None
+            raise error_at(path, number, f"not {encoding.upper()} text; {_ENCODING_HINT}") from None
         except _MixedLineEnds:
             raise error_at(path, number, "ends with LF, but earlier lines end with CR") from None
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, tee
 from typing import Any
 
+from moses_ff.arguments import path_list
 from moses_ff.corpus.text import read_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, require_files, require_output, write_lines
@@ -19,6 +20,7 @@ def parse(texts: Sequence[StrPath], output: StrPath, *, model: str) -> None:
 
     Words stay as they are, escapes included, since a parse is found by its sentence's text.
     """
+    texts = path_list(texts)
     require_files(*texts)
     require_output(output, texts)
     pipeline = load_pipeline(model)

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from moses_ff.arguments import path_list
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of
 from moses_ff.tuning.parallel_text import read_parallel, require_references
 
 if TYPE_CHECKING:
-    from sacrebleu.metrics.base import Metric
+    from moses_ff.tuning.metrics import SummedMetric
 
 TOKENIZERS = ("13a", "none", "intl", "zh", "char")  # those that need no download
 
@@ -68,8 +69,7 @@ def compare_runs(
 
     Every run is scored on the same resampled sentences, and a system's runs are averaged.
     """
-    from sacrebleu.metrics.bleu import BLEU
-    from sacrebleu.metrics.chrf import CHRF
+    from moses_ff.tuning.metrics import Bleu, Chrf
 
     settings = settings or CompareSettings()
     if not systems or not all(systems.values()):
@@ -78,17 +78,17 @@ def compare_runs(
         for lines in runs:
             require_references(references, {name: lines})
 
-    lowercase, references = settings.lowercase, list(map(_composed, references))
-    metrics: dict[str, Metric] = {
-        "BLEU": BLEU(lowercase, force=True, tokenize=settings.tokenize, references=references),
-    }
+    by_sentence = list(zip(*map(_composed, references), strict=True))
+    metrics: dict[str, SummedMetric] = {"BLEU": Bleu(settings.lowercase, settings.tokenize)}
     if settings.chrf:
-        metrics["chrF"] = CHRF(lowercase=lowercase, references=references)
+        metrics["chrF"] = Chrf(settings.lowercase)
     comparison = Comparison({name: {} for name in systems}, {})
     for title, metric in metrics.items():
         baseline = None
         for name, runs in systems.items():
-            scores = np.array([_bootstrap(metric, _composed(lines), settings) for lines in runs])
+            scores = np.array(
+                [_bootstrap(metric, _composed(lines), by_sentence, settings) for lines in runs]
+            )
             mean = scores.mean(axis=0)
             low, high = np.percentile(mean[1:], [2.5, 97.5])
             comparison.systems[name][title] = Score(
@@ -99,7 +99,10 @@ def compare_runs(
             )
             if baseline is None:
                 baseline = mean
-        signature = metric.get_signature()
+        metric.sacrebleu.corpus_score(
+            [""], [[each] for each in by_sentence[0]]
+        )  # for the signature
+        signature = metric.sacrebleu.get_signature()
         signature.update("bs", settings.resamples)
         signature.update("seed", settings.seed)
         comparison.signatures[title] = signature.format()
@@ -112,6 +115,7 @@ def compare_files(
     settings: CompareSettings | None = None,
 ) -> Comparison:
     """`compare` on files, which give the systems their names."""
+    outputs, references = path_list(outputs), path_list(references)
     names = [name_of(path) for path in outputs]
     for name in names:
         if names.count(name) > 1:
@@ -129,15 +133,20 @@ def _composed(lines: Sequence[str]) -> list[str]:
     return [unicodedata.normalize("NFC", line) for line in lines]
 
 
-def _bootstrap(metric: "Metric", lines: Sequence[str], settings: CompareSettings) -> list[float]:
+def _bootstrap(
+    metric: "SummedMetric",
+    lines: Sequence[str],
+    references: Sequence[Sequence[str]],
+    settings: CompareSettings,
+) -> list[float]:
     """The score on the test set, and then on each resample of it."""
     # sacreBLEU's own test takes one run a system, and its seed from the environment.
-    statistics = np.array(metric._extract_corpus_statistics(lines, None))
+    statistics = np.array(list(map(metric.counts, lines, references)))
     random = np.random.default_rng(settings.seed)
     totals = [statistics.sum(axis=0)]
     for _ in range(settings.resamples):
         totals.append(statistics[random.integers(len(lines), size=len(lines))].sum(axis=0))
-    return [metric._compute_score_from_stats(total.tolist()).score for total in totals]
+    return list(map(metric.score, totals))
 
 
 def _p_value(differences: NDArray[np.float64]) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from moses_ff.arguments import require_list
 from moses_ff.corpus.formats.pairs import Wanted
 from moses_ff.corpus.formats.reading import read_side, read_translations
 from moses_ff.corpus.text import common_length
@@ -37,8 +38,7 @@ def require_references(
     numbered = {f"reference {number}": lines for number, lines in enumerate(references, 1)}
     named = [*numbered.items(), *texts.items()]
     for name, lines in named:
-        if isinstance(lines, str):
-            raise InputError(f"{name} must be a list of sentences, not one string")
+        require_list(lines, name)
         if not lines:
             raise InputError(f"{name} is empty")
         if len(lines) != len(references[0]):

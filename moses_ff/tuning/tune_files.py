@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from moses_ff.arguments import path_list
 from moses_ff.decoding.config import Weights
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.ini import Ini
@@ -24,7 +25,7 @@ def tune_files(
     threads: int | None = None,
 ) -> TuneResult:
     """Tune on a tokenised dev set, and write `ini` with the new weights to `output`."""
-    config = Ini.read(ini)
+    config, references = Ini.read(ini), path_list(references)
     texts = read_parallel([source, *references])
     require_output(output, [ini, *texts, *config.model_files()])
     config.moved_to(Path(output).parent)  # refuses now a path that could not be written later

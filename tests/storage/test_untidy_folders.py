@@ -107,7 +107,7 @@ def test_an_experiment(tmp_path):
         return "experiment", put(tmp_path / "config.toml", text), "-o", folder
 
     run("moses-ff", *command(2))
-    user.meddle(folder, [])
+    user.meddle(folder, ["results.md"])
     assert run_killed(chance.randrange(10), *command(3), after="/work/")
     user.find_everything()
     run("moses-ff", *command(3))

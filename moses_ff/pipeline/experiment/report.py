@@ -126,8 +126,6 @@ def write_report(results: Results, outcomes: Mapping[str, Outcome], folder: Path
             curves.setdefault(outcome.system, []).append(results.systems[name])
     if curves:
         _plot_sizes(curves, results.systems[BASELINE], folder / "pruning.png")
-    else:
-        (folder / "pruning.png").unlink(missing_ok=True)
 
 
 def _text(text: str) -> str:

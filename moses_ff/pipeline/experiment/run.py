@@ -32,6 +32,7 @@ from moses_ff.pipeline.experiment.held_out import HeldOut, read_held_out
 from moses_ff.pipeline.experiment.report import Outcome, Results, summarize, write_report
 from moses_ff.pipeline.experiment.shared_files import PARSES, SharedFiles
 from moses_ff.pipeline.initial_ini import initial_ini
+from moses_ff.pipeline.results_folder import results_folder
 from moses_ff.pipeline.shared_steps import Files, cached_facts, over_cache
 from moses_ff.pipeline.steps import StepCache, digest_of_lines
 from moses_ff.progress import log
@@ -67,7 +68,8 @@ def experiment(config: StrPath, output: StrPath, *, threads: int | None = None) 
         runner = _Runner(planned, StepCache(folder / layout.WORK), dev, test, threads)
         outcomes = dict(each for name, ini in inis.items() for each in runner.outcomes(name, ini))
         results = summarize(outcomes, planned, test.references, seen)
-        write_report(results, outcomes, folder)
+        with results_folder(folder) as empty:
+            write_report(results, outcomes, empty)
     return results
 
 

@@ -8,16 +8,25 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from typing import TypeVar
 
+from moses_ff.machine.memory import MB, has_budget, memory_left
 from moses_ff.progress import progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# A thread's chunk of a table and its waiting results, in each of the pools that feed one another.
+_THREAD_BYTES = 24 * MB
 
-def thread_count(requested: int | None) -> int:
-    """`requested`, or every core that this process may use."""
-    if requested:
-        return requested
+
+def thread_count(requested: int | None, bytes_each: float = _THREAD_BYTES) -> int:
+    """`requested`, or every core that this process may use; fewer if a budget cannot hold them."""
+    count = requested or _cores()
+    if count > 1 and has_budget():
+        return max(1, min(count, int(memory_left() / bytes_each)))
+    return count
+
+
+def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -19,20 +19,21 @@ from moses_ff.machine.memory import require_memory
 from moses_ff.progress import log
 
 MAX_SENTENCE_LENGTH = 1000
+PEAK_BYTES_A_WORD = 64  # of the corpus, while its links are weighed
 
-_BYTES_A_WORD = 64  # at the peak of checking the corpus and weighing its links
 _LINES_AT_ONCE = 10_000
 _LINK = re.compile(r"[0-9]{1,9}-[0-9]{1,9}")
 _LINKS = re.compile(rf"\s*(?:{_LINK.pattern}(?:\s+|$))*", re.ASCII)
 
 Integers = NDArray[np.int64]
+Compact = NDArray[np.int32]  # a product of two may overflow
 
 
 @dataclass(frozen=True)
 class Text:
     """One side: the words of all sentences in a row."""
 
-    words: Integers
+    words: Compact
     lengths: Integers
 
     @property
@@ -49,8 +50,8 @@ class AlignedCorpus:
     vocabulary: list[str]  # of both languages, the most frequent word first
     source: Text
     target: Text
-    link_sources: Integers  # positions in `source.words`
-    link_targets: Integers  # positions in `target.words`, rising
+    link_sources: Compact  # positions in `source.words`
+    link_targets: Compact  # positions in `target.words`, rising
 
     def select(self, sentences: NDArray[np.bool_]) -> "AlignedCorpus":
         sources, targets = (np.repeat(sentences, t.lengths) for t in (self.source, self.target))
@@ -59,8 +60,8 @@ class AlignedCorpus:
             self.vocabulary,
             self.source.select(sentences),
             self.target.select(sentences),
-            np.cumsum(sources)[self.link_sources[kept]] - 1,
-            np.cumsum(targets)[self.link_targets[kept]] - 1,
+            np.cumsum(sources, dtype=np.int32)[self.link_sources[kept]] - 1,
+            np.cumsum(targets, dtype=np.int32)[self.link_targets[kept]] - 1,
         )
 
     def sample(self, count: int, random: np.random.Generator) -> "AlignedCorpus":
@@ -77,8 +78,7 @@ class AlignedCorpus:
 
     def coded(self) -> dict[str, NDArray[Any]]:
         """What `engine_corpus` takes."""
-        sentence_start = np.repeat(self.source.starts[:-1], self.source.lengths)
-        linked = self.link_sources - sentence_start[self.link_sources]
+        linked = self.link_sources - _starts_of(self.source, self.source.lengths)[self.link_sources]
         link_counts = np.bincount(self.link_targets + 1, minlength=len(self.target.words) + 1)
         return {
             "words": np.frombuffer("\n".join(self.vocabulary).encode(), np.uint8),
@@ -107,7 +107,7 @@ def read_aligned_corpus(
     require_files(source, target, *filter(None, [alignment]))
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
     sources, targets = _read_text(source, numbers), _read_text(target, numbers)
-    require_memory(_BYTES_A_WORD * (len(sources.words) + len(targets.words)), "the corpus")
+    require_memory(PEAK_BYTES_A_WORD * (len(sources.words) + len(targets.words)), "the corpus")
     sizes = {source: sources.lengths, target: targets.lengths}
     if alignment:
         links, sizes[alignment] = _read_links(alignment)
@@ -116,51 +116,64 @@ def read_aligned_corpus(
     sources, targets = (Text(text.words, text.lengths[:pairs]) for text in (sources, targets))
     link_counts = link_counts[:pairs]
     if not alignment:
-        links = np.zeros((pairs, 2), np.int64)
+        links = np.zeros((pairs, 2), np.int32)
 
-    lengths = np.stack([sources.lengths, targets.lengths], axis=1)
+    lengths = np.stack([sources.lengths, targets.lengths], axis=1).astype(np.int32)
     filled = lengths.min(axis=1) > 0
-    sentence_of_link = np.repeat(np.arange(len(link_counts)), link_counts)
-    of_filled = filled[sentence_of_link]
-    _require_links_inside(
-        alignment or source, links[of_filled], sentence_of_link[of_filled], lengths
-    )
+    links, link_counts = _links_of(filled, links, link_counts), link_counts * filled
+    _require_links_inside(alignment or source, links, link_counts, lengths)
     usable = _usable_pairs(filled, lengths.max(axis=1) <= MAX_SENTENCE_LENGTH, link_counts > 0)
     if not usable.any():
         raise InputError(f"{name_of(source)} and {name_of(target)} have no aligned sentence pair")
 
     sources, targets = sources.select(usable), targets.select(usable)
-    links = links[usable[sentence_of_link]]
-    link_counts = link_counts[usable]
-    source_starts = np.repeat(sources.starts[:-1], link_counts)
-    link_targets = links[:, 1] + np.repeat(targets.starts[:-1], link_counts)
-    # Sorts the links by target and source, and drops those given twice.
-    _, order = np.unique(link_targets * MAX_SENTENCE_LENGTH + links[:, 0], return_index=True)
+    links, link_counts = _links_of(usable, links, link_counts), link_counts[usable]
+    links[:, 0] += _starts_of(sources, link_counts)
+    links[:, 1] += _starts_of(targets, link_counts)
+    links = _sorted_and_distinct(links)
 
     # Frequent words get small numbers, which pack into fewer bytes.
-    frequencies = np.bincount(np.concatenate([sources.words, targets.words]))
+    frequencies = np.bincount(sources.words, minlength=len(numbers))
+    frequencies += np.bincount(targets.words, minlength=len(numbers))
     by_frequency = np.argsort(-frequencies, kind="stable")
-    new_number = np.argsort(by_frequency)
+    new_number = np.argsort(by_frequency).astype(np.int32)
     words = list(numbers)
     return AlignedCorpus(
         [words[number] for number in by_frequency[: np.count_nonzero(frequencies)]],
         Text(new_number[sources.words], sources.lengths),
         Text(new_number[targets.words], targets.lengths),
-        (links[:, 0] + source_starts)[order],
-        link_targets[order],
+        links[:, 0],
+        links[:, 1],
     )
 
 
+def _links_of(sentences: NDArray[np.bool_], links: Compact, counts: Integers) -> Compact:
+    return links if sentences.all() else links[np.repeat(sentences, counts)]
+
+
+def _starts_of(text: Text, counts: Integers) -> Compact:
+    """Each sentence's start, so many times."""
+    return np.repeat(text.starts[:-1].astype(np.int32), counts)
+
+
+def _sorted_and_distinct(links: Compact) -> Compact:
+    """By target and then source, which are the high and the low half of a link's bytes."""
+    whole = links.view("<i8").ravel()
+    whole.sort()
+    is_new = np.append(True, whole[1:] != whole[:-1])
+    return links if is_new.all() else links[is_new]
+
+
 def _read_text(path: StrPath, numbers: defaultdict[str, int]) -> Text:
-    words, lengths = array("q"), array("q")
+    words, lengths = array("i"), array("q")
     for sentence in read_sentences(path):
         words.extend(map(numbers.__getitem__, sentence))
         lengths.append(len(sentence))
     return Text(np.asarray(words), np.asarray(lengths))
 
 
-def _read_links(path: StrPath) -> tuple[Integers, Integers]:
-    positions, counts = array("q"), array("q")
+def _read_links(path: StrPath) -> tuple[Compact, Integers]:
+    positions, counts = array("i"), array("q")
     unread = read_lines(path)
     while lines := list(islice(unread, _LINES_AT_ONCE)):
         for number, line in enumerate(lines, len(counts) + 1):
@@ -168,15 +181,15 @@ def _read_links(path: StrPath) -> tuple[Integers, Integers]:
                 word = next(word for word in split_words(line) if not _LINK.fullmatch(word))
                 raise error_at(path, number, f"{word[:40]!r} is not a link such as 0-1")
         numbers = " ".join(lines).replace("-", " ").strip()
-        positions.frombytes(np.fromstring(numbers, np.int64, sep=" ").tobytes())
+        positions.frombytes(np.fromstring(numbers, np.int32, sep=" ").tobytes())
         counts.extend(line.count("-") for line in lines)
     return np.asarray(positions).reshape(-1, 2), np.asarray(counts)
 
 
 def _require_links_inside(
-    path: StrPath, links: Integers, sentences: Integers, lengths: Integers
+    path: StrPath, links: Compact, counts: Integers, lengths: Compact
 ) -> None:
-    limits = lengths[sentences]
+    limits = np.repeat(lengths, counts, axis=0)
     outside = np.flatnonzero((links >= limits).any(axis=1))
     if not len(outside):
         return
@@ -189,7 +202,7 @@ def _require_links_inside(
         cause += "; every link would fit with the source and the target swapped"
     elif links.min() > 0 and (links <= limits).all():
         cause += "; these links seem to count from 1, and must count from 0"
-    raise error_at(path, sentences[outside[0]] + 1, cause)
+    raise error_at(path, int(np.searchsorted(np.cumsum(counts), outside[0], "right")) + 1, cause)
 
 
 def _usable_pairs(

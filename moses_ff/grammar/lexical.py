@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from moses_ff.corpus.aligned import AlignedCorpus, Integers
+from moses_ff.corpus.aligned import AlignedCorpus, Compact, Integers
 
 _DECIMALS = 7  # Moses' lexical tables have this many
 
@@ -26,7 +26,7 @@ def lexical_factors(corpus: AlignedCorpus) -> dict[str, NDArray[np.float64]]:
     )
     source_words, target_words = np.append(source, null)[sources], np.append(target, null)[targets]
     _, pair, pair_counts = np.unique(
-        source_words * (null + 1) + target_words, return_inverse=True, return_counts=True
+        source_words.astype(np.int64) * (null + 1) + target_words, return_inverse=True, return_counts=True
     )
 
     def factors(positions: Integers, size: int, given: Integers) -> NDArray[np.float64]:
@@ -43,5 +43,5 @@ def lexical_factors(corpus: AlignedCorpus) -> dict[str, NDArray[np.float64]]:
     }
 
 
-def _unlinked(linked: Integers, size: int) -> Integers:
+def _unlinked(linked: Compact, size: int) -> Integers:
     return np.flatnonzero(np.bincount(linked, minlength=size) == 0)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from moses_ff import _engine
-from moses_ff.corpus.aligned import AlignedCorpus, Integers, Text
+from moses_ff.corpus.aligned import AlignedCorpus, Compact, Integers, Text
 from moses_ff.vectors.words import Floats
 
 _UNLINKED = ""  # what a word without links is translated as
@@ -179,7 +179,7 @@ class Examples:
             (2 * len(seen), len(numbers)),
         )
 
-    def _hosts(self, linked: Integers, places: Integers) -> tuple[Integers, Integers]:
+    def _hosts(self, linked: Compact, places: Integers) -> tuple[Integers, Integers]:
         """The target words without links, each with the next link of its sentence."""
         loose = np.flatnonzero(self._is_loose[places[: linked[-1]]])
         hosts = np.searchsorted(linked, loose)

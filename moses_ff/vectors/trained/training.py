@@ -56,10 +56,13 @@ def train_on_corpus(
     corpus = corpus.sample(max(1, int(share * len(corpus.source.lengths))), random)
     log.info("Training vectors on %s sentence pairs", f"{len(corpus.source.lengths):,}")
     examples = Examples(corpus, settings.neighbours)
+    del corpus
     with threadpool_limits(1), ThreadPoolExecutor(min(_SHARDS, thread_count(threads))) as pool:
         weights, losses = _Training(examples, settings, random, pool).run()
     facts = {"encoder": "lstm", **asdict(settings), "held_out_losses": losses}
-    write_model(output, model_sections(examples, weights, settings), facts)
+    sections = model_sections(examples, weights, settings)
+    del examples, weights
+    write_model(output, sections, facts)
 
 
 class _Training:
@@ -99,7 +102,9 @@ class _Training:
                 losses = self._losses(held_out)
                 log.debug("Held-out losses: %s", losses)
                 if sum(losses.values()) < sum(best_losses.values()):
-                    best, best_losses, best_check = deepcopy(self._weights), losses, check
+                    best_losses, best_check = losses, check
+                    for name, weights in self._weights.items():
+                        np.copyto(best[name], weights)
                 elif check - best_check == _PATIENCE:
                     break
         return best, best_losses

@@ -18,12 +18,16 @@ Result = TypeVar("Result")
 _THREAD_BYTES = 24 * MB
 
 
-def thread_count(requested: int | None, bytes_each: float = _THREAD_BYTES) -> int:
-    """`requested`, or every core that this process may use; fewer if a budget cannot hold them."""
+def thread_count(requested: int | None, bytes_each: float = 0, reserved: float = 0) -> int:
+    """`requested`, or every core that this process may use; fewer if memory cannot hold them.
+
+    `reserved` is the part of what is left that they may not have.
+    """
     count = requested or _cores()
-    if count > 1 and has_budget():
-        return max(1, min(count, int(memory_left() / bytes_each)))
-    return count
+    bytes_each = bytes_each or _THREAD_BYTES * has_budget()
+    if count == 1 or not bytes_each:
+        return count
+    return max(1, min(count, int((memory_left() - reserved) / bytes_each)))
 
 
 def _cores() -> int:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import psutil
 
-_SECONDS_BETWEEN_SAMPLES = 0.02
+_SECONDS_BETWEEN_SAMPLES = 0.1
 
 
 class Measured(NamedTuple):

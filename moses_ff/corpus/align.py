@@ -1,13 +1,16 @@
 """Word alignment of a tokenised corpus."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from moses_ff.corpus.eflomal_program import align_both_ways, find_eflomal
-from moses_ff.corpus.symmetrization import DEFAULT_HEURISTIC, HEURISTICS, symmetrize
+from moses_ff.corpus.size import CorpusSize
+from moses_ff.corpus.symmetrization import DEFAULT_HEURISTIC, HEURISTICS, Link, symmetrize
 from moses_ff.corpus.text import common_length, read_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, require_files, require_output, write_lines
+from moses_ff.machine.memory import MB, Needs, within_budget
 from moses_ff.parallel import thread_count
 from moses_ff.progress import log, progress
 
@@ -54,18 +57,39 @@ def align(
             f"{name_of(source)} and {name_of(target)} have no sentence pair"
             f" with 1 to {MAX_ALIGNED_LENGTH} words on each side"
         )
-    _announce(counts)
 
-    directions = align_both_ways(
-        [sources[row] for row in rows], [targets[row] for row in rows], thread_count(threads)
-    )
-    lines = [""] * len(sources)
+    with within_budget(
+        lambda: alignment_needs(CorpusSize.of_sentences(sources, targets), is_read=True)
+    ):
+        _announce(counts)
+        directions = align_both_ways(
+            [sources[row] for row in rows],
+            [targets[row] for row in rows],
+            thread_count(threads),
+            output,
+        )
+        write_lines(output, _lines(len(sources), rows, directions, heuristic))
+    return counts
+
+
+def alignment_needs(size: CorpusSize, *, is_read: bool = False) -> Needs:
+    """Most of it is eflomal's, with both directions at once."""
+    text = 0 if is_read else size.bytes_at(word=9, type=100) + 150 * size.sentences
+    return {"aligning words": 5 * MB + text + size.bytes_at(word=42, type=250)}
+
+
+def _lines(
+    count: int, rows: list[int], directions: Iterator[tuple[set[Link], set[Link]]], heuristic: str
+) -> Iterator[str]:
+    """`directions` has the links of the `rows`. The others of the `count` lines are empty."""
+    written = 0
     with progress("Symmetrising", "pairs", len(rows)) as advance:
         for row, (forward, reverse) in zip(rows, directions, strict=True):
-            lines[row] = " ".join(f"{i}-{j}" for i, j in symmetrize(forward, reverse, heuristic))
+            yield from [""] * (row - written)
+            yield " ".join(f"{i}-{j}" for i, j in symmetrize(forward, reverse, heuristic))
+            written = row + 1
             advance(1)
-    write_lines(output, lines)
-    return counts
+    yield from [""] * (count - written)
 
 
 def _read(path: StrPath) -> list[tuple[str, ...]]:

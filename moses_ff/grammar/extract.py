@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from moses_ff import _engine
-from moses_ff.corpus.aligned import read_aligned_corpus
+from moses_ff.corpus.aligned import AlignedCorpus, read_aligned_corpus
+from moses_ff.corpus.size import CorpusSize, Occurrences
 from moses_ff.corpus.stash import StashedCorpus
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, open_output, require_files, require_output, write_lines
-from moses_ff.grammar.extraction import Extraction, Job, as_pack, as_text
+from moses_ff.grammar.extraction import Extraction, Job, as_pack, as_text, extraction_needs
 from moses_ff.grammar.inputs import DEFAULT_MAX_SPAN, Inputs
 from moses_ff.grammar.lexical import lexical_factors
 from moses_ff.grammar.limits import Cutoffs, Limits
-from moses_ff.grammar.packed import bytes_a_rule, is_packed, write_pack
+from moses_ff.grammar.packed import bytes_a_rule, compressor_bytes, is_packed, write_pack
+from moses_ff.machine.memory import Needs, beside, within_budget
 from moses_ff.machine.scratch import require_disk, scratch_folder
 from moses_ff.parallel import thread_count
 
@@ -54,10 +56,15 @@ def extract(
     sentences = Inputs.read(for_input, max_chart_span)
     corpus = read_aligned_corpus(source, target, alignment)
     words = _engine.Vocabulary(corpus.vocabulary)
-    with scratch_folder(output) as folder:
+    limits, cutoffs = limits or Limits(), cutoffs or Cutoffs()
+
+    with (
+        within_budget(_needs, corpus, limits, cutoffs, sentences, output),
+        scratch_folder(output) as folder,
+    ):
         stash = StashedCorpus.of(corpus, folder, **lexical_factors(corpus))
         del corpus
-        job = Job(stash, folder, limits or Limits(), cutoffs or Cutoffs(), sentences)
+        job = Job(stash, folder, limits, cutoffs, sentences)
         extraction = Extraction(job, threads)
         _require_room(job, extraction.wanted, output)
         if not extraction.count(good_turing):
@@ -72,6 +79,15 @@ def extract(
                     stream.write(memoryview(lines))
     if glue_grammar is not None:
         write_lines(glue_grammar, GLUE_RULES)
+
+
+def _needs(
+    corpus: AlignedCorpus, limits: Limits, cutoffs: Cutoffs, inputs: Inputs | None, output: StrPath
+) -> Needs:
+    found = Occurrences.of(corpus, limits, inputs)
+    held = compressor_bytes(output) + (inputs.matcher_bytes if inputs else 0)
+    size = CorpusSize.of(corpus)
+    return beside(held, extraction_needs(size, found, cutoffs, packs=is_packed(output)))
 
 
 def _require_room(job: Job, occurrences: float, output: StrPath) -> None:

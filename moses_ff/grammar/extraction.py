@@ -18,10 +18,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from moses_ff import _engine
+from moses_ff.corpus.aligned import PEAK_BYTES_A_WORD
+from moses_ff.corpus.size import CorpusSize, Occurrences
 from moses_ff.corpus.stash import Block, StashedCorpus
 from moses_ff.grammar.inputs import Inputs
 from moses_ff.grammar.limits import Cutoffs, Limits
-from moses_ff.machine.memory import memory_left, require_memory
+from moses_ff.machine.memory import MB, Needs, memory_left, require_memory
 from moses_ff.machine.scratch import Spill, scratch_file
 from moses_ff.machine.settings import current
 from moses_ff.machine.workers import Workers
@@ -33,6 +35,8 @@ _LEAST_TASK = 1 << 14  # occurrences
 _RECORDS_A_PART = 2500  # that one task hands another. Fewer would drown in the handing
 _TASK_BYTES = 500  # for each occurrence, at most, with finished text that waits its turn
 _TALLY_BYTES = 250
+_PACKED_RULE_BYTES, _TEXT_RULE_BYTES = 150, 300  # while it is scored
+_MOST_SHRINKING = 4  # of tasks, to fit the memory. The parts that they hand on grow as its square
 # Of those, what counting in slices cannot save: with a cut-off by count, and without.
 _HELD_BYTES, _UNCUT_HELD_BYTES = 60, 150
 _MOST_SLICES = 8
@@ -125,19 +129,18 @@ class Extraction:
         self._workers = Workers(partial(_Tasks, job), threads)
         sentences, scale = job.corpus.sample()
         ((found, wanted, prefixes),) = self._workers.map(_Tasks.sample, [sentences])
-        self.occurrences, self.wanted = scale * found, scale * wanted
-        affordable = memory_left() / self._workers.count / _TASK_BYTES / 2
-        size = max(_LEAST_TASK, min(affordable, math.sqrt(_RECORDS_A_PART * self.occurrences)))
+        estimate = Occurrences.in_whole(found, wanted, prefixes, scale)
+        self.occurrences, self.wanted = estimate.total, estimate.wanted
+        size = _task_size(estimate.total, memory_left() / self._workers.count / _TASK_BYTES / 2)
         step = math.ceil(len(prefixes) / (self.wanted / size + 1)) or 1
         self._plan = _Plan(
             job.corpus.blocks(self.occurrences / size),
             sorted({0, *np.sort(prefixes)[step::step].tolist()}),
             int(self.occurrences / size / _SHARDS_A_PART) + 1,
         )
-        self._task_bytes = size * _TALLY_BYTES
-        if len(prefixes) and not current.get().client:
-            share = np.unique(prefixes, return_counts=True)[1].max() / len(prefixes)
-            needed = self._tally_bytes(share * self.wanted, _MOST_SLICES)
+        self._task_bytes = size * _TASK_BYTES
+        if not current.get().client:
+            needed = _tally_bytes(job.cutoffs, estimate.commonest, _MOST_SLICES)
             require_memory(needed, "the commonest source side", "use --min-count-hierarchical")
         self._most_rules = 0
         self._discounts: Sequence[float] = []
@@ -150,7 +153,7 @@ class Extraction:
         sizes = np.asarray(sum(by_block)).tolist()
         room = memory_left() / self._workers.count
         slices = [self._slices_for(size, room) for size in sizes]
-        largest = max(map(self._tally_bytes, sizes, slices))
+        largest = max(map(partial(_tally_bytes, job.cutoffs), sizes, slices))
         tallies = self._each(
             "Counting rules", partial(_Tasks.tally, slices=slices), shards, largest
         )
@@ -181,14 +184,8 @@ class Extraction:
 
     def _slices_for(self, occurrences: int, room: float) -> int:
         """A source side lies in one shard, so a common one is counted in slices."""
-        fitting = (n for n in range(1, _MOST_SLICES) if self._tally_bytes(occurrences, n) <= room)
-        return next(fitting, _MOST_SLICES)
-
-    def _tally_bytes(self, occurrences: float, slices: int) -> float:
-        cutoffs = self._job.cutoffs
-        is_cut = cutoffs.min_count or cutoffs.min_count_hierarchical
-        held = _HELD_BYTES if is_cut else _UNCUT_HELD_BYTES
-        return occurrences * (held + (_TALLY_BYTES - held) / slices)
+        bytes_in = partial(_tally_bytes, self._job.cutoffs, occurrences)
+        return next((n for n in range(1, _MOST_SLICES) if bytes_in(n) <= room), _MOST_SLICES)
 
     def _each(
         self, title: str, task: Callable[..., Piece], numbers: range, task_bytes: float = 0
@@ -205,6 +202,30 @@ class Extraction:
                 _engine.CorpusScanner.admit(hashes, bits)
         with scratch_file(self._job.folder / "asked.npy") as partial_file:
             np.save(partial_file, bits)
+
+
+def extraction_needs(
+    size: CorpusSize, occurrences: Occurrences, cutoffs: Cutoffs, *, packs: bool = True
+) -> Needs:
+    """Beside the corpus as it was read."""
+    task = _task_size(occurrences.total, 0)
+    shard = occurrences.commonest + task
+    scoring = shard * (_PACKED_RULE_BYTES if packs else _TEXT_RULE_BYTES) * (not cutoffs.by_count)
+    largest = max(_tally_bytes(cutoffs, shard, _MOST_SLICES), scoring, task * _TASK_BYTES)
+    return {
+        "weighing the corpus's links": size.bytes_at(word=PEAK_BYTES_A_WORD - 6, type=50),
+        "extracting rules": 8 * MB + size.bytes_at(word=20, type=150) + largest,
+    }
+
+
+def _task_size(occurrences: float, affordable: float) -> float:
+    best = math.sqrt(_RECORDS_A_PART * occurrences)
+    return max(_LEAST_TASK, best / _MOST_SHRINKING, min(affordable, best))
+
+
+def _tally_bytes(cutoffs: Cutoffs, occurrences: float, slices: int) -> float:
+    held = _HELD_BYTES if cutoffs.by_count else _UNCUT_HELD_BYTES
+    return occurrences * (held + (_TALLY_BYTES - held) / slices)
 
 
 def as_text(scorer: _engine.ShardScorer, *arguments: Any) -> _engine.Buffer:

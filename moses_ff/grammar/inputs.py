@@ -11,6 +11,8 @@ from moses_ff.files import StrPath
 DEFAULT_MAX_SPAN = 20
 WIDEST_SPAN = 100
 
+_MATCHER_BYTES_A_WORD = 400
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -23,6 +25,10 @@ class Inputs:
             raise InputError(f"the span of a rule must be between 1 and {WIDEST_SPAN}")
         sentences = [words for path in paths for words in read_sentences(path)]
         return cls(sentences, max_span) if paths else None
+
+    @property
+    def matcher_bytes(self) -> int:
+        return _MATCHER_BYTES_A_WORD * sum(map(len, self.sentences))
 
     def matcher(self) -> _engine.InputMatcher:
         return _engine.InputMatcher(self.sentences, self.max_span)

@@ -26,7 +26,9 @@ def lexical_factors(corpus: AlignedCorpus) -> dict[str, NDArray[np.float64]]:
     )
     source_words, target_words = np.append(source, null)[sources], np.append(target, null)[targets]
     _, pair, pair_counts = np.unique(
-        source_words.astype(np.int64) * (null + 1) + target_words, return_inverse=True, return_counts=True
+        source_words.astype(np.int64) * (null + 1) + target_words,
+        return_inverse=True,
+        return_counts=True,
     )
 
     def factors(positions: Integers, size: int, given: Integers) -> NDArray[np.float64]:

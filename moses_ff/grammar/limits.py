@@ -64,5 +64,9 @@ class Cutoffs:
         scores = ((0, self.min_inverse_score), (2, self.min_direct_score))
         return " ".join(counts + [f"--min-score {index}:{v:g}" for index, v in scores if v])
 
+    @property
+    def by_count(self) -> bool:
+        return bool(self.min_count or self.min_count_hierarchical)
+
     def to_engine(self) -> _engine.Cutoffs:
         return _engine.Cutoffs(**asdict(self))

@@ -8,13 +8,23 @@ from pathlib import Path
 from moses_ff import _engine
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, open_output, require_files, require_output
-from moses_ff.grammar.packed import Write, bytes_a_rule, is_packed, open_pack, write_pack
+from moses_ff.grammar.packed import (
+    Write,
+    bytes_a_rule,
+    is_packed,
+    open_pack,
+    streaming_needs,
+    write_pack,
+)
 from moses_ff.grammar.text_table import Chunk, estimated_rules, map_chunks, read_chunks
-from moses_ff.machine.scratch import require_disk
+from moses_ff.machine.memory import MB, has_budget, within_budget
+from moses_ff.machine.scratch import require_disk, scratch_folder
 from moses_ff.parallel import ordered_map
 from moses_ff.progress import progress
 
 ANY_NUMBER = -1
+
+_SMALL_FILE = MB
 
 
 def pack(table: StrPath, output: StrPath, *, threads: int | None = None) -> None:
@@ -26,15 +36,23 @@ def pack(table: StrPath, output: StrPath, *, threads: int | None = None) -> None
     if not is_packed(output):
         raise InputError(f"{output}: the name of a packed table must end in .pack")
     require_disk((output, estimated_rules(table) * bytes_a_rule(output) / 2))
-    write_packed(table, output, threads)
+    with within_budget(streaming_needs, output):
+        write_packed(table, output, threads)
 
 
 def write_packed(
-    table: StrPath, output: StrPath, threads: int | None, *, is_phrase_based: bool = False
+    table: StrPath,
+    output: StrPath,
+    threads: int | None,
+    scores: int = ANY_NUMBER,
+    *,
+    is_phrase_based: bool = False,
 ) -> None:
     with progress("Packing", "rules") as advance, open_output(output) as stream:
         chunks = read_chunks(table, advance)
-        pack_text(chunks, table, stream.write, output, threads, is_phrase_based=is_phrase_based)
+        pack_text(
+            chunks, table, stream.write, output, threads, scores, is_phrase_based=is_phrase_based
+        )
 
 
 def check_table(path: StrPath, scores: int) -> None:
@@ -47,12 +65,19 @@ def check_table(path: StrPath, scores: int) -> None:
 
 
 def load_table(path: StrPath, scores: int, threads: int | None = None) -> _engine.PackedTable:
-    """Open a packed table, or pack a text table in memory. Each rule must have `scores` scores."""
+    """Open a packed table, or pack a text table: in memory, unless there is a budget for that.
+
+    Each rule must have `scores` scores.
+    """
     if is_packed(path):
         table = open_pack(path)
         if scores != ANY_NUMBER:
             table.require_score_count(scores)
         return table
+    if has_budget() and not (Path(path).is_file() and Path(path).stat().st_size < _SMALL_FILE):
+        with scratch_folder(None) as folder:
+            write_packed(path, folder / "table.pack", threads, scores)
+            return open_pack(folder / "table.pack")  # which can be read after it has lost its name
     contents = _engine.Buffer()
     with progress(f"Loading {os.fspath(path)}", "rules") as advance:
         pack_text(read_chunks(path, advance), path, contents.write, None, threads, scores)

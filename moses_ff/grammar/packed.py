@@ -8,7 +8,7 @@ from pathlib import Path
 
 from moses_ff import _engine
 from moses_ff.files import StrPath
-from moses_ff.machine.memory import memory_left
+from moses_ff.machine.memory import MB, Needs, memory_left
 from moses_ff.machine.scratch import Spill, scratch_folder
 from moses_ff.parallel import ordered_map
 
@@ -16,6 +16,9 @@ Write = Callable[[memoryview], object]
 
 Range = tuple[int, int]  # of a table's bytes
 
+STREAMING_BYTES = 24 * MB  # for a thread to pass a table through, a chunk at a time
+
+_COMPRESSOR_BYTES = {".xz": 95 * MB, ".bz2": 8 * MB, ".zst": 8 * MB}
 _BYTES_A_RULE = {".pack": 35, ".gz": 30, ".bz2": 20, ".xz": 20, ".zst": 25}
 _BYTES_A_LINE = 150
 _SMALL_INDEX = 1 << 22
@@ -34,6 +37,15 @@ def bytes_a_rule(path: StrPath) -> int:
     return _BYTES_A_RULE.get(Path(path).suffix, _BYTES_A_LINE)
 
 
+def compressor_bytes(output: StrPath) -> int:
+    return _COMPRESSOR_BYTES.get(Path(output).suffix, 0)
+
+
+def streaming_needs(output: StrPath, held: float = 0) -> Needs:
+    """Of a job that rewrites a table as it reads it."""
+    return {"rewriting a table": held + STREAMING_BYTES + compressor_bytes(output)}
+
+
 def write_pack(
     write: Write,
     pieces: Iterable[_engine.PackPiece],
@@ -46,15 +58,17 @@ def write_pack(
     the table has no `output` file.
     """
     rules = spills = 0
+    room = 0.0
     writer = _engine.PackWriter()
     write(memoryview(writer.header()))
     with ExitStack() as stack:
         for piece in pieces:
+            room = room or 1 + memory_left() / 8  # once whatever makes the pieces has loaded
             writer.place(piece)
             rules += piece.rules
             if piece.rules:
                 write(memoryview(piece.data))
-            if output and _SMALL_INDEX < writer.held_bytes > memory_left() / 4:
+            if output and _SMALL_INDEX < writer.held_bytes > room:
                 if not spills:
                     spill = Spill(stack.enter_context(scratch_folder(output)), "index")
                 spill.write(spills, writer.take_entries())

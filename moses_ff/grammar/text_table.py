@@ -11,7 +11,7 @@ import numpy as np
 
 from moses_ff.errors import InputError
 from moses_ff.files import MAX_LINE_LENGTH, StrPath, error_at, name_of, open_input
-from moses_ff.grammar.packed import is_packed
+from moses_ff.grammar.packed import is_packed, open_pack
 from moses_ff.parallel import ordered_map
 
 Result = TypeVar("Result")
@@ -47,6 +47,8 @@ def estimated_rules(path: StrPath) -> float:
     """From the file's size and its first lines; 0 for a pipe."""
     if not Path(path).is_file():
         return 0
+    if is_packed(path):
+        return open_pack(path).rule_count
     text = first_text(path)
     with Path(path).open("rb") as file:
         is_plain = file.read(16) == text[:16]

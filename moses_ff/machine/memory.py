@@ -8,10 +8,11 @@ import gc
 import math
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
+from typing import ParamSpec
 
 import psutil
 
@@ -21,6 +22,7 @@ from moses_ff.machine.settings import current
 
 # By step, such as "tuning": the bytes beyond those in use now, with one thread and the least parts.
 Needs = Mapping[str, float]
+Arguments = ParamSpec("Arguments")
 
 MB = 1 << 20
 
@@ -28,7 +30,12 @@ _SAFE_SHARE = 0.75
 _LEAST_SHARE = 0.1  # for us, in a program that has filled the rest
 _CGROUPS = Path("/sys/fs/cgroup")
 _SLACK = 1.03  # of the budget that a refusal names, as no two runs use quite the same
-_LIBRARY_BYTES = {"scipy.sparse": 15 * MB, "gensim": 75 * MB, "sklearn.svm": 85 * MB}
+_LIBRARY_BYTES = {
+    "scipy.sparse": 15 * MB,
+    "gensim": 75 * MB,
+    "sklearn.svm": 85 * MB,
+    "jieba": 80 * MB,
+}
 
 _is_admitted = ContextVar("is_admitted", default=False)
 
@@ -43,29 +50,34 @@ def memory_left() -> int:
     return int(max(_SAFE_SHARE * _allowed() - _in_use(), _LEAST_SHARE * _allowed()))
 
 
-@contextmanager
-def within_budget(needs: Callable[[], Needs]) -> Iterator[None]:
+def within_budget(
+    needs: Callable[Arguments, Needs], *arguments: Arguments.args, **named: Arguments.kwargs
+) -> AbstractContextManager[None]:
     """Run a job, or refuse a budget that is too small for it, naming the least that would do.
 
-    `needs` is not asked for without a budget, or inside a job that has answered for this one.
+    `needs` is not called without a budget, or inside a job that has answered for this one.
     """
     budget = current.get().memory
     if budget is None or _is_admitted.get():
-        yield
-        return
-    with keeping_little(budget):
-        step, need = max(needs().items(), key=lambda item: item[1])
-        gc.collect()
-        if (least := _in_use() + need) > budget:
-            raise InputError(
-                f"{in_words(budget)} of memory is too little for {step};"
-                f" raise --memory to {math.ceil(least * _SLACK / MB) + 1}M or more"
-            )
-        token = _is_admitted.set(True)
-        try:
+        return nullcontext()
+    step, need = max(needs(*arguments, **named).items(), key=lambda item: item[1])
+    gc.collect()
+    if (least := _in_use() + need) > budget:
+        raise InputError(
+            f"{in_words(budget)} of memory is too little for {step};"
+            f" raise --memory to {math.ceil(least * _SLACK / MB) + 1}M or more"
+        )
+    return _admitted(budget)
+
+
+@contextmanager
+def _admitted(budget: int) -> Iterator[None]:
+    token = _is_admitted.set(True)
+    try:
+        with keeping_little(budget):
             yield
-        finally:
-            _is_admitted.reset(token)
+    finally:
+        _is_admitted.reset(token)
 
 
 def require_memory(amount: float, purpose: str, remedy: str = "") -> None:

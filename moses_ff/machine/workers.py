@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, is_pipe
-from moses_ff.machine.memory import memory_left, require_memory
+from moses_ff.machine.memory import require_memory
 from moses_ff.machine.settings import current
 from moses_ff.parallel import ordered_map, thread_count
 from moses_ff.progress import log, progress
@@ -28,7 +28,7 @@ class Workers(Generic[State]):
         self, load: Callable[[], State], threads: int | None, *, here: bool = False
     ) -> None:
         self._client: Any = None if here else current.get().client
-        self._threads = thread_count(threads)
+        self._threads = threads
         if self._client is None:
             self._state = load()
             return
@@ -42,7 +42,9 @@ class Workers(Generic[State]):
     @property
     def count(self) -> int:
         """How many tasks can run at once."""
-        return max(1, sum(self._client.nthreads().values())) if self._client else self._threads
+        if self._client:
+            return max(1, sum(self._client.nthreads().values()))
+        return thread_count(self._threads)
 
     def map(
         self,
@@ -55,11 +57,7 @@ class Workers(Generic[State]):
         if self._client:
             return ordered_map(partial(self._run_remotely, task), items, 2 * self.count)
         require_memory(task_bytes, "one task of this job")
-        threads = (
-            max(1, min(self._threads, int(memory_left() / task_bytes)))
-            if task_bytes
-            else self._threads
-        )
+        threads = thread_count(self._threads, task_bytes)
         return ordered_map(partial(task, self._state), items, threads, lookahead=lookahead)
 
     def each(

@@ -20,7 +20,7 @@ from moses_ff.tuning.settings import TuneSettings
 from moses_ff.tuning.tune import tune
 from moses_ff.vectors.decorate import train_model
 from moses_ff.vectors.embed import embed
-from moses_ff.vectors.settings import EmbedSettings
+from moses_ff.vectors.settings import EmbedSettings, settings_for
 
 Files = dict[str, Artifact]  # by the names that a moses.ini has for them
 
@@ -56,10 +56,13 @@ def alignment_of(
 def sensible_cutoffs(source: StrPath) -> Cutoffs:
     """None for a small corpus. A large one would give thousands of millions of rules."""
     words = sum(block.count(b" ") + block.count(b"\n") for block in read_blocks(source))
-    if words < _LARGE_CORPUS_WORDS:
-        return Cutoffs()
-    log.info("The corpus is large, so rules are cut with %s", _LARGE_CORPUS_CUTOFFS)
-    return _LARGE_CORPUS_CUTOFFS
+    if (cutoffs := cutoffs_for(words)) != Cutoffs():
+        log.info("The corpus is large, so rules are cut with %s", cutoffs)
+    return cutoffs
+
+
+def cutoffs_for(source_words: float) -> Cutoffs:
+    return Cutoffs() if source_words < _LARGE_CORPUS_WORDS else _LARGE_CORPUS_CUTOFFS
 
 
 def vector_model(
@@ -72,7 +75,7 @@ def vector_model(
         corpus = read_aligned_corpus(*(each.path for each in aligned))
         train_model(corpus, folder / VECTORS, method, seed, threads)
 
-    return cache.run(f"vectors-{method}", [aligned, seed], make)[VECTORS]
+    return cache.run(f"vectors-{method}", [aligned, settings_for(method, seed)], make)[VECTORS]
 
 
 def bilingual_model(

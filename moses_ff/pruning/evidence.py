@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ff import _engine
-from moses_ff.corpus.aligned import read_aligned_corpus
+from moses_ff.corpus.aligned import AlignedCorpus, read_aligned_corpus
 from moses_ff.corpus.stash import StashedCorpus
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath
@@ -22,6 +22,7 @@ from moses_ff.machine.memory import memory_left, require_memory
 from moses_ff.machine.scratch import Spill, require_disk, scratch_file
 from moses_ff.machine.workers import Workers, for_workers
 from moses_ff.pruning.columns import PARSE_ARRAYS, Evidence, Reader
+from moses_ff.pruning.needs import reordering_bytes
 from moses_ff.pruning.options import PruneOptions
 from moses_ff.pruning.parses import side_parses
 from moses_ff.vectors.model import SIDES
@@ -58,20 +59,14 @@ def gather(
     table: StrPath,
     families: Collection[str],
     options: PruneOptions,
+    corpus: StashedCorpus | None,
     folder: Path,
     threads: int | None,
 ) -> Evidence:
-    phrases = is_phrase_based(table)
-    limits = options.limits
-    if phrases:
-        span = _MOSES_PHRASE_LENGTH if limits.max_span == Limits.max_span else limits.max_span
-        limits = Limits(max_span=span, max_symbols_source=span, max_nonterminals=0)
-    vectors = options.vectors and for_workers(options.vectors)
-    evidence = Evidence(folder, "", phrases, 0, limits, None, vectors)
+    limits, vectors = limits_of(table, options), options.vectors and for_workers(options.vectors)
+    evidence = Evidence(folder, "", is_phrase_based(table), 0, limits, corpus, vectors)
     if "similarity" in families:
         evidence.model().cross(np.zeros((0, 0)), True)  # refuses a model that is not bilingual
-    if {"cooccurrence", "syntax"} & set(families):
-        evidence = replace(evidence, corpus=_stashed(options, "syntax" in families, folder))
 
     packed = packed_copy(table, folder / "table.pack", threads)
     scores = open_pack(packed).score_count
@@ -88,7 +83,7 @@ def gather(
     if "composition" in families:
         entries = workers.each("Indexing rules", Reader.composition_entries, evidence.chunks())
         _write_sorted(entries, folder / "composition")
-    if "syntax" in families and (corpus := evidence.corpus):
+    if "syntax" in families and corpus:
         occurrences = corpus.occurrences(corpus.load(), limits.to_engine())
         require_disk((folder, 16 * occurrences))
         blocks = corpus.blocks(occurrences / _OCCURRENCES_A_BLOCK)
@@ -98,9 +93,24 @@ def gather(
     return evidence
 
 
-def _stashed(options: PruneOptions, with_parses: bool, folder: Path) -> StashedCorpus:
+def limits_of(table: StrPath, options: PruneOptions) -> Limits:
+    limits = options.limits
+    if not is_phrase_based(table):
+        return limits
+    span = _MOSES_PHRASE_LENGTH if limits.max_span == Limits.max_span else limits.max_span
+    return Limits(max_span=span, max_symbols_source=span, max_nonterminals=0)
+
+
+def corpus_for(families: Collection[str], options: PruneOptions) -> AlignedCorpus | None:
+    if not {"cooccurrence", "syntax"} & set(families):
+        return None
     assert options.source and options.target
-    corpus = read_aligned_corpus(options.source, options.target, options.alignment)
+    return read_aligned_corpus(options.source, options.target, options.alignment)
+
+
+def stashed(
+    corpus: AlignedCorpus, options: PruneOptions, with_parses: bool, folder: Path
+) -> StashedCorpus:
     words = len(corpus.source.words) + len(corpus.target.words)
     require_memory(words * _INDEX_BYTES_A_WORD, "an index of the corpus", "use --method threshold")
     arrays: dict[str, NDArray[Any]] = {}
@@ -112,7 +122,7 @@ def _stashed(options: PruneOptions, with_parses: bool, folder: Path) -> StashedC
 
 def _index_reordering(packed: StrPath, folder: Path) -> None:
     table = open_pack(packed)
-    require_memory(table.rule_count * (24 + 8 * table.score_count), "the reordering table")
+    require_memory(reordering_bytes(table.rule_count, table.score_count), "the reordering table")
     chunks = [_engine.TableChunk(table, *each, None) for each in pack_chunks(table)]
     keys = np.concatenate(list(map(_engine.TextKeys(table.words).of, chunks)))
     scores = np.concatenate([each.describe(0)[:, len(_engine.FACT_NAMES) :] for each in chunks])

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath
@@ -76,6 +77,12 @@ class PruneOptions:
         ):
             if wrong:
                 raise InputError(cause)
+
+    @property
+    def learns(self) -> bool:
+        """Whether a classifier must be trained."""
+        is_saved = self.classifier and Path(self.classifier).exists()
+        return self.method == "classifier" and not is_saved
 
     @property
     def parses(self) -> list[StrPath | None]:

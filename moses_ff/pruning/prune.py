@@ -8,13 +8,16 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from moses_ff.corpus.aligned import AlignedCorpus
+from moses_ff.corpus.size import CorpusSize, Occurrences
 from moses_ff.corpus.text import read_sentences
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.ini import Ini
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, open_output, require_files, require_output
-from moses_ff.grammar.packed import is_packed, open_pack
-from moses_ff.grammar.text_table import is_phrase_based
+from moses_ff.grammar.packed import compressor_bytes, is_packed, open_pack
+from moses_ff.grammar.text_table import estimated_rules, is_phrase_based
+from moses_ff.machine.memory import Needs, beside, within_budget
 from moses_ff.machine.scratch import scratch_folder
 from moses_ff.machine.workers import Workers
 from moses_ff.parallel import thread_count
@@ -22,16 +25,19 @@ from moses_ff.progress import log
 from moses_ff.pruning import survivors
 from moses_ff.pruning.classifier import Classifier, train_classifier
 from moses_ff.pruning.columns import Evidence, Reader
-from moses_ff.pruning.evidence import gather, require_sources
+from moses_ff.pruning.evidence import corpus_for, gather, limits_of, require_sources, stashed
 from moses_ff.pruning.examples import draw_examples
 from moses_ff.pruning.features import DEFAULT_GROUPS, GROUPS, require_parses
 from moses_ff.pruning.methods import Method, classifying, simple_method
+from moses_ff.pruning.needs import pruning_needs
 from moses_ff.pruning.options import PruneOptions
 from moses_ff.pruning.ranking import Ranking
 from moses_ff.pruning.usage import Usage, find_moses, hierarchical_usage, phrase_usage
+from moses_ff.tuning.needs import DevSize, models_bytes
 from moses_ff.vectors.table_rewriter import require_convertible
 
 _LEAST_FOUND = 0.5
+_MOSES_BYTES_AN_ENTRY = 500  # when it loads a text table
 _COVERAGE = 0.96  # of the dev set's uses, by the entries that the default keeps
 
 
@@ -133,10 +139,17 @@ def ranked(
             )
     require_sources(families, options)
 
-    with scratch_folder(near) as folder, threadpool_limits(1):
-        learns = options.method == "classifier" and not classifier
-        usage = _usage(table, options, ini, folder, threads) if learns else None
-        evidence = gather(table, families, options, folder, threads)
+    dev = _dev_sentences(options) if options.learns else []
+    corpus = corpus_for(families, options)
+    with (
+        within_budget(_needs, table, options, ini, corpus, dev, near),
+        scratch_folder(near) as folder,
+        threadpool_limits(1),
+    ):
+        stash = stashed(corpus, options, "syntax" in families, folder) if corpus else None
+        del corpus
+        usage = _usage(table, options, ini, dev, folder, threads) if dev else None
+        evidence = gather(table, families, options, stash, folder, threads)
         workers = Workers(partial(Reader, evidence), threads)
         if usage:
             classifier = _learn(workers, evidence, usage, groups, options, threads)
@@ -162,16 +175,45 @@ def _groups(options: PruneOptions) -> Sequence[str]:
     return options.features or (*DEFAULT_GROUPS, *["reordering"] * bool(options.reordering))
 
 
+def _needs(
+    table: StrPath,
+    options: PruneOptions,
+    ini: Ini | None,
+    corpus: AlignedCorpus | None,
+    dev: list[list[str]],
+    output: StrPath,
+) -> Needs:
+    families, entries = families_needed(options), estimated_rules(table)
+    has_parses = corpus and "syntax" in families
+    models = models_bytes(ini.model_files()) if ini and dev else 0
+    needs = pruning_needs(
+        options,
+        families,
+        entries,
+        CorpusSize.of(corpus) if corpus else None,
+        Occurrences.of(corpus, limits_of(table, options)).total if corpus and has_parses else 0,
+        DevSize.of(map(len, dev)) if dev else None,
+        models + _MOSES_BYTES_AN_ENTRY * entries * is_phrase_based(table),
+    )
+    return beside(compressor_bytes(output), needs)
+
+
+def _dev_sentences(options: PruneOptions) -> list[list[str]]:
+    assert options.dev
+    if not (sentences := list(read_sentences(options.dev))):
+        raise InputError(f"{name_of(options.dev)} is empty")
+    return sentences
+
+
 def _usage(
     table: StrPath,
     options: PruneOptions,
     ini: Ini | None,
+    sentences: list[list[str]],
     folder: Path,
     threads: int | None,
 ) -> Usage:
     assert options.dev and ini
-    if not (sentences := list(read_sentences(options.dev))):
-        raise InputError(f"{name_of(options.dev)} is empty")
     if is_phrase_based(table):
         return phrase_usage(find_moses(options.moses), ini, sentences, folder, threads)
     decoder = Decoder(ini, threads=threads)

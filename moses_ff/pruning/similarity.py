@@ -9,8 +9,16 @@ from moses_ff import _engine
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, open_output, require_files, require_output
 from moses_ff.grammar.pack import pack_text
-from moses_ff.grammar.packed import Range, is_packed, open_pack, pack_chunks, write_pack
+from moses_ff.grammar.packed import (
+    Range,
+    is_packed,
+    open_pack,
+    pack_chunks,
+    streaming_needs,
+    write_pack,
+)
 from moses_ff.grammar.text_table import Chunk, lacks_labels, map_chunks, read_chunks
+from moses_ff.machine.memory import within_budget
 from moses_ff.parallel import ordered_map, thread_count
 from moses_ff.progress import progress
 from moses_ff.vectors.model import open_model
@@ -29,6 +37,7 @@ def add_similarity(
     model = _engine.VectorModel(open_model(vectors))
     model.cross(np.zeros((0, 0)), True)  # refuses a model that is not bilingual
     with (
+        within_budget(streaming_needs, output),
         progress("Scoring", "entries") as advance,
         open_output(output, thread_count(threads)) as stream,
     ):

@@ -6,7 +6,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from moses_ff.parallel import interruptibly, ordered_map
+from moses_ff.machine.memory import MB, memory_left
+from moses_ff.parallel import interruptibly, ordered_map, thread_count
 from moses_ff.pruning.columns import Floats
 
 _COSTS = (1, 4)
@@ -14,6 +15,8 @@ _WIDTHS = (0.25, 1)  # times 1 / features
 _FOLDS = 5
 _MOST_FOR_SEARCH = 3000
 _CENTRES = 256
+_CACHE_MEGABYTES = (1, 100)  # the least and the most; it changes no result
+_SEARCH_BYTES = 40 * MB  # a thread
 _RIDGE = 1e-4
 _ROWS_AT_ONCE = 1024  # so that their kernel stays in the processor's cache
 
@@ -30,8 +33,9 @@ class Svm:
     def decide(self, features: Floats) -> Floats:
         points = (features - self.mean) * self.scale
         decisions = np.empty(len(points), np.float32)
-        for start in range(0, len(points), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
+        step = max(1, _ROWS_AT_ONCE * _CENTRES // max(_CENTRES, len(self.centres)))
+        for start in range(0, len(points), step):
+            rows = slice(start, start + step)
             decisions[rows] = _kernel(points[rows], self.centres) @ self.weights[:-1]
         return decisions + np.float32(self.weights[-1])
 
@@ -52,14 +56,16 @@ def train_svm(
     scale = np.divide(1, deviation, out=np.zeros_like(mean), where=deviation > 1e-6)
     points = (features - mean) * scale
     few = slice(_MOST_FOR_SEARCH)
+    cache = np.clip(memory_left() / MB / 3, *_CACHE_MEGABYTES).item()
     machines = [
-        SVC(C=c, gamma=width / len(mean), cache_size=100) for c, width in product(_COSTS, _WIDTHS)
+        SVC(C=c, gamma=width / len(mean), cache_size=cache) for c, width in product(_COSTS, _WIDTHS)
     ]
 
     def quality(machine: SVC) -> float:
         scores = cross_val_score(machine, points[few], labels[few], cv=_FOLDS, scoring="roc_auc")
         return float(scores.mean())
 
+    threads = thread_count(threads, _SEARCH_BYTES)
     best = machines[int(np.argmax(list(ordered_map(quality, machines, threads))))]
     interruptibly(lambda: best.fit(points, labels))
 
@@ -70,9 +76,14 @@ def train_svm(
     if len(vectors) <= _CENTRES:
         return exact
     centres = random.permutation(vectors)[:_CENTRES]
-    design = np.column_stack([_kernel(points * root, centres), np.ones(len(points))])
-    normal = design.T @ design + _RIDGE * np.eye(_CENTRES + 1)
-    fitted = np.linalg.solve(normal, design.T @ exact.decide(features))
+    normal, aims = _RIDGE * np.eye(_CENTRES + 1), np.zeros(_CENTRES + 1)
+    for start in range(0, len(points), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        kernel = _kernel(points[rows] * root, centres)
+        design = np.column_stack([kernel, np.ones(len(kernel))])
+        normal += design.T @ design
+        aims += design.T @ exact.decide(features[rows])
+    fitted = np.linalg.solve(normal, aims)
     return Svm(mean, scale * root, centres, fitted.astype(np.float32))
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -16,12 +15,15 @@ from moses_ff.decoding.decoder import Decoder, at_line
 from moses_ff.decoding.ini import Ini
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, read_lines, write_lines
-from moses_ff.machine.child_process import require_success
+from moses_ff.machine.child_process import run_program
+from moses_ff.machine.memory import has_budget
 from moses_ff.machine.workers import Workers
 from moses_ff.parallel import thread_count
 from moses_ff.pruning.columns import Keys
+from moses_ff.pruning.needs import USAGE_POP_LIMIT
+from moses_ff.tuning.needs import DevSize, fitted
 
-_POP_LIMIT = 50
+_LATTICES_AT_ONCE = 100
 _COVERED = re.compile(r"(\d+) .* covered=(\d+)-(\d+) out=(.*)")
 _SEGMENT = re.compile(r"(.*?) ?\|(\d+)-(\d+)\|")
 
@@ -36,12 +38,18 @@ class Usage:
 def hierarchical_usage(
     decoder: Decoder, sentences: list[list[str]], origin: str, threads: int | None
 ) -> Usage:
-    decoder = decoder.with_search(pop_limit=min(_POP_LIMIT, decoder.search.pop_limit))
+    pop_limit = min(USAGE_POP_LIMIT, decoder.search.pop_limit)
+    decoder = decoder.with_search(pop_limit=pop_limit)
+    if has_budget():
+        decoder, threads = fitted(decoder, pop_limit, DevSize.of(map(len, sentences)), threads)
     workers = Workers(partial(_same, decoder), threads)
     numbered = list(enumerate(sentences, 1))
-    best, searched = zip(
-        *workers.each("Translating", partial(_search, origin), numbered), strict=True
-    )
+    best, searched = [], [np.zeros(0, np.uint64)]
+    for used, lattice in workers.each("Translating", partial(_search, origin), numbered):
+        best.append(used)
+        searched.append(lattice)
+        if len(searched) > _LATTICES_AT_ONCE:
+            searched = [np.unique(np.concatenate(searched))]
     return Usage(sentences, np.concatenate(best), np.unique(np.concatenate(searched)))
 
 
@@ -70,33 +78,15 @@ def phrase_usage(
     write_lines(folder / "dev", map(" ".join, sentences))
     ini.write(folder / "moses.ini")
     search = ["-output-search-graph", "graph", "-report-segmentation"]
-    result = subprocess.run(
-        [
-            moses,
-            "-f",
-            "moses.ini",
-            "-i",
-            "dev",
-            "-v",
-            "0",
-            "-threads",
-            str(thread_count(threads)),
-            *search,
-        ],
-        cwd=folder,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-    )
-    require_success("Moses", result)
+    options = ["-f", "moses.ini", "-i", "dev", "-v", "0", "-threads", str(thread_count(threads))]
+    translations = run_program("Moses", [moses, *options, *search], folder=folder)
 
     def keys(entries: Iterator[tuple[int | str, str, str, str]]) -> Keys:
         return np.fromiter(map(partial(_key, sentences), entries), np.uint64)
 
     best = (
         (number, first, last, target)
-        for number, line in enumerate(result.stdout.split("\n"))
+        for number, line in enumerate(translations.split("\n"))
         for target, first, last in _SEGMENT.findall(line)
     )
     lines = map(_COVERED.fullmatch, read_lines(folder / "graph"))

@@ -10,16 +10,17 @@ from moses_ff.corpus.text import split_words
 from moses_ff.decoding.config import Weights
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.errors import InputError
-from moses_ff.machine.memory import memory_left
+from moses_ff.machine.memory import within_budget
 from moses_ff.progress import log, progress
 from moses_ff.tuning import mert, mira
 from moses_ff.tuning.dev_lists import DevLists
+from moses_ff.tuning.needs import DevSize, fitted
+from moses_ff.tuning.needs import for_repeated_input as for_repeated_input
 from moses_ff.tuning.parallel_text import require_references
 from moses_ff.tuning.settings import TuneSettings
 from moses_ff.tuning.space import Vector, WeightSpace
 
 _OPTIMIZERS = {"mert": mert.optimize, "mira": mira.optimize}
-_MOST_RULE_MEGABYTES = 3000
 _SCOUTING_PARTS = 4
 _LEAST_GAIN = 0.03  # BLEU
 _PATIENCE = 2  # iterations in a row without that gain
@@ -65,29 +66,27 @@ def tune(
     require_references(references, {origin: sources})
     if not any(feature.tuneable for feature in decoder.features):
         raise InputError(f"{decoder.ini.name} has no tuneable feature")
-    decoder = for_repeated_input(decoder, min(settings.pop_limit, decoder.search.pop_limit))
-    space = WeightSpace.of(decoder, fixed or {})
-    lists = DevLists(decoder, sources, origin, settings.nbest, threads)
-    tuner = _Tuner(lists, space, range(len(sources)), settings, threads)
+    space, dev = WeightSpace.of(decoder, fixed or {}), DevSize.of_lines(sources)
+    width, pop_limit = len(space.start), min(settings.pop_limit, decoder.search.pop_limit)
+    with within_budget(lambda: {"tuning": dev.tuning_bytes(settings, width)}):
+        reserved = dev.pool_bytes(settings, width)
+        decoder, decoding_threads = fitted(decoder, pop_limit, dev, threads, reserved)
+        lists = DevLists(decoder, sources, origin, settings.nbest, decoding_threads)
+        tuner = _Tuner(lists, space, range(len(sources)), settings, threads)
 
-    by_sentence = zip(*references, strict=True)
-    pool = Pool([[" ".join(split_words(t)) for t in ts] for ts in by_sentence], len(space.start))
-    tuner.decode(pool, space.start, range(len(sources)))
-    start_bleu = pool.decoded_bleu()
-    log.info("tuning: dev BLEU %.2f at the start", start_bleu)
-    runs = tuple(tuner.run(pool.copy(), number) for number in range(1, settings.runs + 1))
+        by_sentence = zip(*references, strict=True)
+        pool = Pool([[" ".join(split_words(t)) for t in ts] for ts in by_sentence], width)
+        tuner.decode(pool, space.start, range(len(sources)))
+        start_bleu = pool.decoded_bleu()
+        log.info("tuning: dev BLEU %.2f at the start", start_bleu)
+        runs = tuple(
+            tuner.run(pool if number == settings.runs else pool.copy(), number)
+            for number in range(1, settings.runs + 1)
+        )
     best = max(runs, key=lambda run: run.bleu)
     if best.bleu == 0:
         log.warning("dev BLEU is 0 with all weights tried; do the references match the source?")
     return TuneResult(best.weights, best.bleu, start_bleu, runs)
-
-
-def for_repeated_input(decoder: Decoder, pop_limit: int) -> Decoder:
-    """One with room to prepare each rule only once."""
-    megabytes = max(
-        min(_MOST_RULE_MEGABYTES, memory_left() // 4 >> 20), decoder.search.rule_memory_mb
-    )
-    return decoder.with_search(pop_limit=pop_limit, rule_memory_mb=megabytes)
 
 
 @dataclass(frozen=True)

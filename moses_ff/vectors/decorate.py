@@ -5,20 +5,29 @@ from pathlib import Path
 
 from moses_ff import _engine
 from moses_ff.corpus.aligned import AlignedCorpus, read_aligned_corpus
+from moses_ff.corpus.size import CorpusSize, Occurrences
 from moses_ff.corpus.stash import StashedCorpus
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, is_regular_output, require_files, require_output
 from moses_ff.grammar.inputs import DEFAULT_MAX_SPAN, Inputs
 from moses_ff.grammar.limits import Limits
-from moses_ff.grammar.packed import bytes_a_rule, is_packed, open_pack
+from moses_ff.grammar.packed import bytes_a_rule, compressor_bytes, is_packed, streaming_needs
 from moses_ff.grammar.text_table import estimated_rules
+from moses_ff.machine.memory import Needs, beside, within_budget
 from moses_ff.machine.scratch import require_disk, scratch_folder
 from moses_ff.machine.workers import for_workers
 from moses_ff.progress import log
 from moses_ff.vectors.coverage import Coverage, infer_limits, require_found
 from moses_ff.vectors.decorations import Decorations
-from moses_ff.vectors.model import methods_of, open_model, require_model_output, write_model
-from moses_ff.vectors.settings import METHODS, EmbedSettings, TrainedSettings
+from moses_ff.vectors.model import (
+    VectorModel,
+    methods_of,
+    open_model,
+    require_model_output,
+    write_model,
+)
+from moses_ff.vectors.needs import decorating_needs, library_of, model_file_bytes, training_needs
+from moses_ff.vectors.settings import METHODS, EmbedSettings, TrainedSettings, settings_for
 from moses_ff.vectors.table_rewriter import Rewriter, Table, require_convertible
 
 DEFAULT_LEAST_FOUND = 0.5
@@ -66,12 +75,12 @@ def decorate(
             raise InputError(f"{twice} is read twice, so it cannot be a pipe")
     rules = Table(for_workers(table), Inputs.read(for_input, max_chart_span), threads)
     if not for_input:
-        count = open_pack(table).rule_count if is_packed(table) else estimated_rules(table)
+        count = estimated_rules(table)
         require_disk((output, count * bytes_a_rule(output) * (0.7 if is_packed(output) else 1.5)))
     corpus = read_aligned_corpus(source, target, alignment)
     if not Path(vectors).exists():
         require_model_output(vectors, inputs)
-        train_model(corpus, vectors, method, seed, threads)
+    limits = limits or Limits()
 
     def write(rewriter: Rewriter, *, may_retry: bool = False) -> Coverage:
         surveys: list[_engine.Survey] = []
@@ -88,7 +97,12 @@ def decorate(
         log.info("Found %s in the corpus", Coverage.of(surveys))
         return Coverage.of(surveys)
 
-    with scratch_folder(output) as folder:
+    with (
+        within_budget(_needs, rules, corpus, vectors, output, method, limits, shuffle),
+        scratch_folder(output) as folder,
+    ):
+        if not Path(vectors).exists():
+            train_model(corpus, vectors, method, seed, threads)
         files = for_workers(vectors), parses and for_workers(parses)
         stash = StashedCorpus.of(corpus, folder)
         decorations = Decorations(rules, stash, *files, method, seed if shuffle else None)
@@ -97,7 +111,6 @@ def decorate(
             return write(decorations.trained(stores=shuffle or not is_packed(output)))
 
         # Most tables have Moses' default limits, so try those before spending a pass to find out.
-        limits = limits or Limits()
         rewriter = decorations.from_fillers(limits)
         try:
             return write(rewriter, may_retry=Path(table).is_file() and is_regular_output(output))
@@ -108,13 +121,40 @@ def decorate(
         return write(decorations.from_fillers(limits))
 
 
+def _needs(
+    table: Table,
+    corpus: AlignedCorpus,
+    vectors: StrPath,
+    output: StrPath,
+    method: str,
+    limits: Limits,
+    shuffle: bool,
+) -> Needs:
+    size, exists = CorpusSize.of(corpus), Path(vectors).exists()
+    to_train = None if exists else settings_for(method)
+    has_encoder = exists and method in ("mean", "median")
+    decorating = decorating_needs(
+        size,
+        0 if method == "trained" else Occurrences.of(corpus, limits).total,
+        estimated_rules(table.path),
+        method,
+        Path(vectors).stat().st_size if exists else model_file_bytes(size, to_train),
+        dimension=(VectorModel(vectors) if has_encoder else EmbedSettings()).dimension,
+        shuffle=shuffle,
+    )
+    held = compressor_bytes(output) + (table.inputs.matcher_bytes if table.inputs else 0)
+    needs = {**training_needs(size, to_train), **beside(held, decorating)}
+    return beside(library_of(to_train), needs)
+
+
 def strip(table: StrPath, output: StrPath, *, threads: int | None = None) -> None:
     """Write a decorated table as it was before."""
     require_files(table)
     require_output(output, [table])
     require_convertible(table, output)
     rules = Table(for_workers(table), None, threads)
-    Rewriter(rules, "", [(None, lambda: None)]).write(output, lambda _: None)
+    with within_budget(streaming_needs, output):
+        Rewriter(rules, "", [(None, lambda: None)]).write(output, lambda _: None)
 
 
 def chosen_method(method: str | None, vectors: StrPath) -> str:
@@ -132,13 +172,14 @@ def train_model(
     corpus: AlignedCorpus, output: StrPath, method: str, seed: int, threads: int | None
 ) -> None:
     """Write the vector model that `method` needs."""
-    if method == "trained":
+    settings = settings_for(method, seed)
+    if settings is None:
+        write_model(output, {"tags": _engine.TAGS}, {"encoder": "head tags"})
+    elif isinstance(settings, TrainedSettings):
         from moses_ff.vectors.trained.training import train_on_corpus
 
-        train_on_corpus(corpus, output, TrainedSettings(seed=seed), threads)
-    elif method == "syntax":
-        write_model(output, {"tags": _engine.TAGS}, {"encoder": "head tags"})
+        train_on_corpus(corpus, output, settings, threads)
     else:
         from moses_ff.vectors.embed import embed_corpus
 
-        embed_corpus(corpus, output, EmbedSettings(seed=seed), threads)
+        embed_corpus(corpus, output, settings, threads)

@@ -1,28 +1,29 @@
 """Builds what gives rules their vectors, within the memory that is left."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from moses_ff import _engine
 from moses_ff.corpus.stash import StashedCorpus
-from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, read_text
 from moses_ff.grammar.limits import Limits
-from moses_ff.machine.memory import memory_left, require_memory
+from moses_ff.grammar.packed import STREAMING_BYTES
+from moses_ff.machine.memory import has_budget, memory_left, require_memory
 from moses_ff.parallel import numbered_tasks, thread_count
 from moses_ff.progress import log
 from moses_ff.vectors.model import open_model
+from moses_ff.vectors.needs import (
+    BLOCK_BYTES,
+    MOST_READINGS,
+    OCCURRENCES_A_BLOCK,
+    USABLE_SHARE,
+    index_bytes,
+    sums_bytes,
+)
 from moses_ff.vectors.table_rewriter import Load, Rewriter, Table
 
-_OCCURRENCES_A_BLOCK = 150_000
-_BLOCK_BYTES = 200 * _OCCURRENCES_A_BLOCK
-_ENTRY_BYTES = 32
-_FILLERS_AN_OCCURRENCE = 0.2
-_SUM_BYTES = 100  # for each rule, beside 8 for each value of each gap
-_USUAL_GAPS = 1.7
-_USABLE_SHARE = 0.7
 _ALL = slice(None)
 
 
@@ -41,25 +42,32 @@ class Decorations:
 
     def from_fillers(self, limits: Limits) -> Rewriter:
         """An index of the whole corpus is quickest. Sums for the table's rules take less memory."""
-        values = self._encoder().values
-        occurrences = self.corpus.occurrences(self.corpus.load(), limits.to_engine())
-        index_bytes = occurrences * (_ENTRY_BYTES + 2 * values * _FILLERS_AN_OCCURRENCE)
-        room = _USABLE_SHARE * memory_left() - thread_count(self.table.threads) * _BLOCK_BYTES
-        if self.method == "median":
-            require_memory(index_bytes, "--method median", "use --method mean")
-        if index_bytes <= room or self.method == "median":
-            return self._rewriter([(None, partial(self._fillers, limits, occurrences, None))])
+        threads = thread_count(self.table.threads, 5 * BLOCK_BYTES)
+        return replace(self, table=replace(self.table, threads=threads))._from_fillers(
+            limits, threads
+        )
 
-        if not Path(self.table.path).is_file():
-            raise InputError(
-                "with so little memory the table is read twice, so it cannot be a pipe"
-            )
-        rule_bytes = _SUM_BYTES + 8 * values * _USUAL_GAPS
-        surveys = self.table.survey(_engine.RuleKeys(self.corpus.load()), _ALL)
-        sizes = [survey.gapped_rules * rule_bytes for survey in surveys]
+    def _from_fillers(self, limits: Limits, threads: int) -> Rewriter:
+        encoder, corpus = self._encoder(), self.corpus.load()  # held, as they will be later
+        occurrences = self.corpus.occurrences(corpus, limits.to_engine())
+        room = USABLE_SHARE * (memory_left() - threads * STREAMING_BYTES)
+        index = index_bytes(occurrences, encoder.values)
+        is_pipe = not Path(self.table.path).is_file()
+        if self.method == "median":
+            require_memory(index, "--method median", "use --method mean")
+        elif is_pipe:
+            require_memory(index, "a table from a pipe", "name a file, which can be read twice")
+        indexed = self._rewriter([(None, partial(self._fillers, limits, occurrences, None))])
+        if index + threads * BLOCK_BYTES <= room or self.method == "median" or is_pipe:
+            return indexed
+
+        surveys = self.table.survey(_engine.RuleKeys(corpus), _ALL)
+        sizes = [sums_bytes(survey.gapped_rules, encoder.values) for survey in surveys]
         if self.shuffle_seed is not None:
-            require_memory(sum(sizes), "shuffling this table", "filter it first")
-        stretches = _stretches(sizes, room if self.shuffle_seed is None else sum(sizes))
+            if index < sum(sizes):
+                return indexed
+            require_memory(room := sum(sizes), "shuffling this table", "filter it first")
+        stretches = _stretches(sizes, max(room, has_budget() * sum(sizes) / MOST_READINGS))
         if len(stretches) > 1:
             log.info("To stay within the memory, the corpus is read %d times", len(stretches))
         load = partial(partial, self._fillers, limits, occurrences)
@@ -82,7 +90,7 @@ class Decorations:
 
     def _fillers(self, limits: Limits, occurrences: float, chunks: slice | None) -> _engine.Fillers:
         corpus, threads = self.corpus.load(), self.table.threads
-        blocks = self.corpus.blocks(occurrences / _OCCURRENCES_A_BLOCK)
+        blocks = self.corpus.blocks(occurrences / OCCURRENCES_A_BLOCK)
         source = _engine.FillerSource(corpus, limits.to_engine(), blocks, self._encoder())
         if chunks is None:
             fillers = _engine.filler_index(source, self.method == "median")
@@ -104,7 +112,7 @@ class Decorations:
 
 def _stretches(sizes: list[float], room: float) -> list[slice]:
     """Runs of chunks that each fit the room."""
-    require_memory(max(sizes, default=0) / _USABLE_SHARE, "decorating one piece of the table")
+    require_memory(max(sizes, default=0) / USABLE_SHARE, "decorating one piece of the table")
     stretches, begin, used = [], 0, 0.0
     for end, size in enumerate(sizes):
         if used and used + size > room * (1 + 1e-9):

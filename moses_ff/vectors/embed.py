@@ -12,10 +12,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from moses_ff.corpus.aligned import MAX_SENTENCE_LENGTH, AlignedCorpus, read_aligned_corpus
+from moses_ff.corpus.size import CorpusSize
 from moses_ff.corpus.text import common_length, read_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, require_files
-from moses_ff.parallel import ordered_map
+from moses_ff.machine.memory import Needs, beside, within_budget
+from moses_ff.parallel import ordered_map, thread_count
 from moses_ff.progress import log, progress
 from moses_ff.vectors.autoencoder import Layers, train_autoencoder
 from moses_ff.vectors.bilingual import Language, train_bilingual
@@ -28,6 +30,7 @@ from moses_ff.vectors.model import (
     require_model_output,
     write_model,
 )
+from moses_ff.vectors.needs import language_bytes, library_of, training_needs
 from moses_ff.vectors.neighbours import frequent_phrases
 from moses_ff.vectors.projection import train_projections
 from moses_ff.vectors.settings import EmbedSettings
@@ -56,7 +59,9 @@ def embed(
     if settings.encoder == "brae" and not alignment:
         raise InputError("a bilingual encoder learns from phrase pairs, so it needs --alignment")
     if alignment:
-        embed_corpus(read_aligned_corpus(source, target, alignment), output, settings, threads)
+        corpus = read_aligned_corpus(source, target, alignment)
+        with within_budget(lambda: _needs(CorpusSize.of(corpus), settings)):
+            embed_corpus(corpus, output, settings, threads)
         return
     texts = [
         [list(map(sys.intern, words)) for words in read_sentences(path)]
@@ -73,9 +78,13 @@ def embed(
         random = np.random.default_rng(settings.seed)
         usable = sorted(random.choice(usable, settings.max_sentences, replace=False))
     sample = [[text[row] for row in usable] for text in texts]
-    write_model(
-        output, _sections(_train_languages(sample, settings, threads), sample), asdict(settings)
-    )
+    with within_budget(lambda: _needs(CorpusSize.of_sentences(*sample), settings)):
+        languages = _train_languages(sample, settings, threads)
+        write_model(output, _sections(languages, sample), asdict(settings))
+
+
+def _needs(size: CorpusSize, settings: EmbedSettings) -> Needs:
+    return beside(library_of(settings), training_needs(size, settings))
 
 
 def embed_corpus(
@@ -93,6 +102,7 @@ def embed_corpus(
             *(found["phrases"], 100 * found["bilingual"], 100 * found["autoencoder"]),
         )
     sections = _sections(languages, texts)
+    del texts
     # The projections learn from phrase vectors, which only a model's file can give.
     with TemporaryDirectory(prefix="moses-ff-") as folder, threadpool_limits(1):
         write_model(Path(folder, "model"), sections, {})
@@ -143,6 +153,7 @@ def _train_languages(
                 raise KeyboardInterrupt
             advance(amount)
 
+        threads = thread_count(threads, language_bytes(CorpusSize.of_sentences(*texts), settings))
         languages = ordered_map(lambda text: _train_language(text, settings, step), texts, threads)
         try:
             return list(languages)

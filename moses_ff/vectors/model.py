@@ -4,6 +4,7 @@ import json
 import os
 import struct
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
@@ -20,6 +21,7 @@ SIDES: tuple[Side, Side] = ("source", "target")
 # A width, lines, text, or an array whose floats are stored as float32.
 Section = int | Sequence[str] | str | NDArray[Any]
 
+_PHRASES_AT_ONCE = 4096
 _METHODS_BY_KIND = (("mean", "median"), ("syntax",), ("trained",))
 
 
@@ -46,7 +48,10 @@ class VectorModel:
 
     def encode(self, phrases: Iterable[str], side: Side = "source") -> NDArray[np.float32]:
         """A unit vector for each tokenised phrase."""
-        return self._engine.encode(list(map(split_words, phrases)), side == "target")
+        unread, parts = map(split_words, phrases), [np.zeros((0, self.dimension), np.float32)]
+        while some := list(islice(unread, _PHRASES_AT_ONCE)):
+            parts.append(self._engine.encode(some, side == "target"))
+        return np.concatenate(parts)
 
     def cross(self, vectors: NDArray[np.float32], side: Side = "source") -> NDArray[np.float32]:
         """Guesses the vectors of the translations of that side's phrases."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +21,11 @@ _LONGEST_QUERY = 200
 
 def frequent_phrases(sentences: Sequence[Sequence[str]]) -> list[str]:
     """What a model keeps of its text, to show as neighbours."""
+    sample = sentences[:: len(sentences) // _MOST_SENTENCES + 1]
     counts: Counter[tuple[str, ...]] = Counter()
-    for words in sentences[:: len(sentences) // _MOST_SENTENCES + 1]:
-        for length in range(1, _LONGEST_PHRASE + 1):
-            counts.update(zip(*(words[i:] for i in range(length)), strict=False))
+    for length in range(1, _LONGEST_PHRASE + 1):  # one at a time, to save memory
+        runs = (zip(*(words[i:] for i in range(length)), strict=False) for words in sample)
+        counts.update(dict(Counter(chain.from_iterable(runs)).most_common(_MOST_PHRASES)))
     return [" ".join(words) for words, _ in counts.most_common(_MOST_PHRASES)]
 
 

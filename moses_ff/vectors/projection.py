@@ -19,6 +19,7 @@ _HELD_OUT_SHARE = 0.1  # to stop on, and as much again to report on
 _L2 = 0.001
 _RATE = 0.001
 _BATCH_SIZE = 256
+_ROWS_AT_ONCE = 1024
 _MAX_EPOCHS = 30
 _LEAST_GAIN = 0.001
 
@@ -34,7 +35,8 @@ def train_projections(corpus: AlignedCorpus, model: VectorModel, seed: int) -> P
     phrases = random_pairs(corpus.sample(_MOST_SENTENCES, random), _MOST_PAIRS, random)
     sources = model.encode(source for source, _ in phrases)
     targets = model.encode((target for _, target in phrases), "target")
-    held = int(len(phrases) * _HELD_OUT_SHARE)
+    del phrases
+    held = int(len(sources) * _HELD_OUT_SHARE)
     train = slice(2 * held, None)
     dev, test = (slice(held), slice(held, 2 * held)) if held else (train, train)
 
@@ -50,7 +52,8 @@ def train_projections(corpus: AlignedCorpus, model: VectorModel, seed: int) -> P
 
 
 def projected(weights: Weights, sources: Floats) -> Floats:
-    return _forward(weights, sources, sources)[0]
+    blocks = np.array_split(sources, len(sources) // _ROWS_AT_ONCE + 1)
+    return np.concatenate([_forward(weights, block, block)[0] for block in blocks])
 
 
 def _error(guesses: Floats, targets: Floats) -> float:

@@ -68,3 +68,10 @@ class TrainedSettings:
                 raise InputError(f"{name} must be between 1 and {most - 1}")
         if not 0 <= self.dropout < 1 or self.max_words < 1:
             raise InputError("dropout must be at least 0 and below 1, and max_words at least 1")
+
+
+def settings_for(method: str, seed: int = 1) -> EmbedSettings | TrainedSettings | None:
+    """How the model of a method of decorating is trained. That of "syntax" is not."""
+    if method == "syntax":
+        return None
+    return TrainedSettings(seed=seed) if method == "trained" else EmbedSettings(seed=seed)

@@ -11,12 +11,15 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from moses_ff.corpus.aligned import AlignedCorpus, Integers, read_aligned_corpus
+from moses_ff.corpus.size import CorpusSize
 from moses_ff.files import StrPath
+from moses_ff.machine.memory import within_budget
 from moses_ff.parallel import thread_count
 from moses_ff.progress import log, progress
 from moses_ff.vectors.adam import Adam
 from moses_ff.vectors.layers import Weights
 from moses_ff.vectors.model import require_model_output, write_model
+from moses_ff.vectors.needs import training_needs
 from moses_ff.vectors.settings import TrainedSettings
 from moses_ff.vectors.trained.examples import Batch, Examples
 from moses_ff.vectors.trained.export import model_sections
@@ -45,7 +48,9 @@ def train_vectors(
     """Write a model for the trained method. It depends on the settings, and not on the threads."""
     require_model_output(output, [source, target, alignment])
     corpus = read_aligned_corpus(source, target, alignment)
-    train_on_corpus(corpus, output, settings or TrainedSettings(), threads)
+    settings = settings or TrainedSettings()
+    with within_budget(lambda: training_needs(CorpusSize.of(corpus), settings)):
+        train_on_corpus(corpus, output, settings, threads)
 
 
 def train_on_corpus(

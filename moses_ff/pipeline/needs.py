@@ -1,0 +1,162 @@
+"""The least memory that a whole `train` takes, or `prune` of a system.
+
+They are judged before their first step, so rules and n-grams are estimated from a glimpse.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from moses_ff.corpus.align import alignment_needs
+from moses_ff.corpus.aligned import MAX_SENTENCE_LENGTH
+from moses_ff.corpus.glimpse import Glimpse, Split, evenly, rough_tokens
+from moses_ff.corpus.size import CorpusSize, Occurrences
+from moses_ff.corpus.text import split_words
+from moses_ff.decoding.ini import Ini
+from moses_ff.files import StrPath, read_lines
+from moses_ff.grammar.extraction import extraction_needs
+from moses_ff.grammar.inputs import Inputs
+from moses_ff.grammar.limits import Cutoffs, Limits
+from moses_ff.grammar.text_table import estimated_rules
+from moses_ff.lm.needs import ModelSize, loaded_model_bytes
+from moses_ff.lm.ngrams import number_words
+from moses_ff.machine.memory import MB, Needs, beside, library_bytes
+from moses_ff.pipeline import layout
+from moses_ff.pipeline.recipe import Recipe
+from moses_ff.pipeline.shared_steps import cutoffs_for
+from moses_ff.pipeline.texts import Texts
+from moses_ff.pruning.needs import learning_library, pruning_needs
+from moses_ff.pruning.options import PruneOptions
+from moses_ff.pruning.prune import families_needed
+from moses_ff.tuning.needs import VECTOR_FILE_FACTOR, DevSize, models_bytes
+from moses_ff.tuning.settings import TuneSettings
+from moses_ff.vectors.needs import (
+    Settings,
+    decorating_needs,
+    library_of,
+    model_file_bytes,
+    training_needs,
+)
+from moses_ff.vectors.settings import settings_for
+
+LEFT_OVER_BYTES = 8 * MB  # that earlier steps leave in Python's own heap
+
+_TOKENIZER_BYTES = 12 * MB
+_SUBWORDS_A_WORD = 1.5
+_RULES_AN_OCCURRENCE, _CUT_RULES_AN_OCCURRENCE = 0.5, 0.05
+_MOST_HELD_OUT, _HELD_OUT_SHARE = 1000, 0.1
+
+
+@dataclass(frozen=True)
+class CorpusSteps:
+    """The needs of the steps that read an aligned corpus, with that of the corpus itself."""
+
+    size: CorpusSize
+    occurrences: Occurrences
+    cutoffs: Cutoffs
+
+    @property
+    def rules(self) -> float:
+        share = _CUT_RULES_AN_OCCURRENCE if self.cutoffs.by_count else _RULES_AN_OCCURRENCE
+        return share * self.occurrences.wanted
+
+    def extracting(self) -> Needs:
+        return self._with_corpus(extraction_needs(self.size, self.occurrences, self.cutoffs))
+
+    def training(self, settings: Settings | None) -> Needs:
+        return self._with_corpus(training_needs(self.size, settings))
+
+    def decorating(self, method: str, *, shuffle: bool = False) -> Needs:
+        model, total = model_file_bytes(self.size, settings_for(method)), self.occurrences.total
+        return self._with_corpus(
+            decorating_needs(self.size, total, self.rules, method, model, shuffle=shuffle)
+        )
+
+    def pruning(self, options: PruneOptions, entries: float, dev: DevSize, models: float) -> Needs:
+        families, total = families_needed(options), self.occurrences.total
+        learns_from = dev if options.learns else None
+        return pruning_needs(options, families, entries, self.size, total, learns_from, models)
+
+    def loaded_vectors(self, settings: Settings | None) -> float:
+        return VECTOR_FILE_FACTOR * model_file_bytes(self.size, settings)
+
+    def _with_corpus(self, needs: Needs) -> Needs:
+        return beside(self.size.bytes_at(word=9, type=100), needs)
+
+
+def train_needs(recipe: Recipe, texts: Texts) -> Needs:
+    split = split_words if recipe.tokenized else rough_tokens
+    stretch = _SUBWORDS_A_WORD if recipe.subwords else 1
+    training = texts.training
+    rows = zip(training.source, training.target, *filter(None, [texts.links]), strict=False)
+    glimpse = Glimpse.of(rows, recipe.max_length, split, stretch)
+    size = glimpse.size
+    cutoffs = recipe.cutoffs or cutoffs_for(size.source.words)
+    steps = CorpusSteps(size, glimpse.occurrences(recipe.limits), cutoffs)
+    needs = {"preparing the text": size.bytes_at(word=20, type=400) + 500 * size.sentences}
+    needs |= steps.extracting()
+    if not texts.links:
+        needs |= alignment_needs(size)
+
+    own = filter(None, [[] if recipe.lm else training.target, texts.monolingual])
+    estimated = [model_size(lines, recipe.lm_order, split, stretch) for lines in own]
+    needs |= greatest(each.needs() for each in estimated)
+    models = sum(each.binary_bytes for each in estimated)
+    models += sum(loaded_model_bytes(path) or 0 for path in recipe.lm)
+
+    vectors = settings_for(recipe.method) if recipe.semantic else None
+    if vectors:
+        needs |= {**steps.training(vectors), **steps.decorating(recipe.method)}
+    if texts.dev:
+        dev = DevSize.of(int(stretch * len(split(line))) for line in texts.dev.source)
+    else:
+        dev = DevSize(min(_MOST_HELD_OUT, _HELD_OUT_SHARE * size.sentences), size.source.longest)
+    needs["tuning"] = models + steps.loaded_vectors(vectors) + dev.tuning_bytes(recipe.tuning)
+
+    kept = LEFT_OVER_BYTES + library_of(vectors)
+    if not recipe.tokenized:
+        languages = {training.source_language, training.target_language}
+        kept += _TOKENIZER_BYTES + ("zh" in languages) * library_bytes("jieba")
+    return beside(kept, needs)
+
+
+def system_pruning_needs(system: Path, ini: Ini, options: PruneOptions) -> Needs:
+    """`options` name the system's own corpus and dev set."""
+    assert options.source and options.target
+    steps = steps_on([options.source, options.target, options.alignment], options.limits)
+    dev = DevSize.of_lines(read_lines(options.dev) if options.dev else [])
+    models = models_bytes(ini.model_files())
+    needs = dict(steps.pruning(options, estimated_rules(system / layout.TABLE), dev, models))
+    if options.dev:
+        library = options.learns * learning_library()
+        needs["tuning"] = library + models + dev.tuning_bytes(TuneSettings())
+    return beside(LEFT_OVER_BYTES, needs)
+
+
+def steps_on(
+    files: Sequence[StrPath | None],
+    limits: Limits,
+    *,
+    cuts: bool = True,
+    inputs: Inputs | None = None,
+) -> CorpusSteps:
+    """Of a tokenised source and target, and perhaps their links."""
+    rows = zip(*map(read_lines, filter(None, files)), strict=False)
+    glimpse = Glimpse.of(rows, MAX_SENTENCE_LENGTH)
+    cutoffs = cutoffs_for(glimpse.size.source.words) if cuts else Cutoffs()
+    return CorpusSteps(glimpse.size, glimpse.occurrences(limits, inputs), cutoffs)
+
+
+def model_size(
+    lines: Iterable[str], order: int, split: Split = split_words, stretch: float = 1
+) -> ModelSize:
+    chosen, scale = evenly([line] for line in lines)
+    return ModelSize.of(number_words(split(row[0]) for row in chosen)[1], order, scale * stretch)
+
+
+def greatest(several: Iterable[Needs]) -> dict[str, float]:
+    """For each step, the most that any of them needs."""
+    found: dict[str, float] = {}
+    for needs in several:
+        found |= {step: max(need, found.get(step, 0)) for step, need in needs.items()}
+    return found

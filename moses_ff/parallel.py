@@ -25,7 +25,7 @@ def thread_count(requested: int | None, bytes_each: float = 0, reserved: float =
     """
     count = requested or _cores()
     bytes_each = bytes_each or _THREAD_BYTES * has_budget()
-    if count == 1 or not bytes_each:
+    if not bytes_each:
         return count
     return max(1, min(count, int((memory_left() - reserved) / bytes_each)))
 

@@ -13,8 +13,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+from support import BIN, refusal
 
 _SECONDS_BETWEEN_SAMPLES = 0.1
+_TOLERANCE = 1.2
+_MANY_THREADS = "--threads=8"
 
 
 class Measured(NamedTuple):
@@ -46,6 +49,24 @@ def measure(command, *, cwd=None, on_line=lambda line, megabytes: None):
         time.sleep(_SECONDS_BETWEEN_SAMPLES)
     process.stderr.close()
     return Measured(process.wait(), "".join(lines), max(samples))
+
+
+def least_megabytes(program, *arguments):
+    """The budget that one of our commands names when it refuses one."""
+    message = refusal(program, *arguments, "--memory=1M")
+    assert "started" not in message
+    return int(re.search(r"raise --memory to (\d+)M or more", message)[1])
+
+
+def run_in_least_memory(program, *arguments, times=1, threads=True):
+    """The command must succeed, and keep to the budget that it asks for, or so many times that."""
+    budget = int(times * least_megabytes(program, *arguments))
+    options = [f"--memory={budget}M", *[_MANY_THREADS] * threads]
+    result = measure([BIN / program, *arguments, *options])
+    assert result.status == 0, result.stderr
+    assert result.megabytes <= _TOLERANCE * budget
+    assert times > 1 or result.megabytes > budget / 2, "it asked for far more than it needs"
+    return result.stderr
 
 
 def _resident(process):

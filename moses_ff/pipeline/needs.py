@@ -122,7 +122,6 @@ def train_needs(recipe: Recipe, texts: Texts) -> Needs:
 
 def system_pruning_needs(system: Path, ini: Ini, options: PruneOptions) -> Needs:
     """`options` name the system's own corpus and dev set."""
-    assert options.source and options.target
     steps = steps_on([options.source, options.target, options.alignment], options.limits)
     dev = DevSize.of_lines(read_lines(options.dev) if options.dev else [])
     models = models_bytes(ini.model_files())

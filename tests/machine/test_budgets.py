@@ -1,54 +1,139 @@
-"""Results do not depend on the memory, and what cannot fit is refused."""
+"""Commands keep to the least budget that they accept, and their results do not depend on it."""
 
+import random
+import re
 import shutil
+from types import SimpleNamespace
 from unittest import mock
 
 import pytest
-from support import refusal
-from systems import CORPUS, corpus_options
+from peaks import least_megabytes, run_in_least_memory
+from support import refusal, run
+from systems import (
+    CORPUS,
+    TOKENIZED,
+    corpus_options,
+    write_ini,
+    write_random_model,
+    write_random_parses,
+)
 
-from moses_ff import InputError, decorate, estimate_lm, extract, resources
+from moses_ff import InputError, decorate, extract, prune, resources
+from moses_ff.files import read_lines, write_lines
 
 
-def with_memory_left(module, size):
-    """Real budgets that bind would need corpora too large for a test."""
-    return mock.patch(f"moses_ff.{module}.memory_left", lambda: size)
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    """The sample's pairs joined in twos, which gives enough rules to outgrow a small budget."""
+    folder, choose = tmp_path_factory.mktemp("large"), random.Random(1).choice
+    pairs = list(zip(*map(read_lines, CORPUS), strict=True))
+    rows = []
+    for _ in range(1200):
+        (source, target, links), second = choose(pairs), choose(pairs)
+        moved = [
+            f"{int(i) + len(source.split())}-{int(j) + len(target.split())}"
+            for i, j in re.findall(r"(\d+)-(\d+)", second[2])
+        ]
+        rows.append((f"{source} {second[0]}", f"{target} {second[1]}", " ".join([links, *moved])))
+    corpus = [folder / name for name in ("source", "target", "links")]
+    for path, lines in zip(corpus, zip(*rows, strict=True), strict=True):
+        write_lines(path, lines)
+    text, packed = folder / "rules.txt", folder / "rules.pack"
+    for table in text, packed:
+        extract(*corpus, table, glue_grammar=folder / "glue-grammar", good_turing=True)
+    return SimpleNamespace(corpus=corpus, options=corpus_options(corpus), text=text, packed=packed)
 
 
-@pytest.mark.parametrize("name", ["rules.txt", "rules.pack"])
-def test_extraction(tmp_path, name):
-    extract(*CORPUS, tmp_path / name, good_turing=True)
-    with (
-        mock.patch("moses_ff.grammar.extraction._LEAST_TASK", 1),
-        mock.patch("moses_ff.grammar.packed._SMALL_INDEX", 0),
-        with_memory_left("grammar.extraction", 4 << 20),
-        with_memory_left("grammar.packed", 100_000),
-    ):
-        extract(*CORPUS, tmp_path / f"tight-{name}", good_turing=True, threads=3)
-    assert (tmp_path / f"tight-{name}").read_bytes() == (tmp_path / name).read_bytes()
+def assert_same(first, second):
+    assert first.read_bytes() == second.read_bytes()
+
+
+@pytest.mark.parametrize("kind", ["text", "packed"])
+def test_extraction(large, tmp_path, kind):
+    roomy = getattr(large, kind)
+    tight = tmp_path / roomy.name
+    run_in_least_memory("moses-ff", "extract", *large.options, "--good-turing", "-o", tight)
+    assert_same(tight, roomy)
 
 
 def test_large_shards_are_counted_in_slices(sample, tmp_path):
     with mock.patch("moses_ff.grammar.extraction.Extraction._slices_for", lambda *_: 3):
         extract(*CORPUS, tmp_path / "sliced", good_turing=True)
-    assert (tmp_path / "sliced").read_bytes() == sample.table.read_bytes()
+    assert_same(tmp_path / "sliced", sample.table)
 
 
-@pytest.mark.parametrize("shuffle", [False, True])
-def test_decoration(sample, tmp_path, caplog, shuffle):
-    caplog.set_level("INFO", "moses_ff")
-    decorate(sample.packed, *CORPUS, sample.model, tmp_path / "roomy.pack", shuffle=shuffle)
-    with with_memory_left("vectors.decorations", 1 << 20):
-        decorate(sample.packed, *CORPUS, sample.model, tmp_path / "tight.pack", shuffle=shuffle)
-    assert shuffle or "To stay within the memory" in caplog.text
-    assert (tmp_path / "tight.pack").read_bytes() == (tmp_path / "roomy.pack").read_bytes()
+def test_packing_takes_only_the_threads_that_fit(large, tmp_path):
+    run("moses-ff", "pack", large.text, "-o", tmp_path / "roomy.pack")
+    run_in_least_memory("moses-ff", "pack", large.text, "-o", tmp_path / "tight.pack", times=1.5)
+    assert_same(tmp_path / "tight.pack", tmp_path / "roomy.pack")
 
 
-def test_language_models(tmp_path):
-    estimate_lm([CORPUS[1]], tmp_path / "roomy.arpa")
-    with with_memory_left("lm.estimate", 1 << 16):
-        estimate_lm([CORPUS[1]], tmp_path / "tight.arpa")
-    assert (tmp_path / "tight.arpa").read_bytes() == (tmp_path / "roomy.arpa").read_bytes()
+def test_a_compressor_is_counted(sample, tmp_path):
+    command = "decorate-rules", sample.decorated, "--strip", "-o"
+    plain, compressed = (least_megabytes(*command, tmp_path / name) for name in ("t", "t.xz"))
+    assert compressed > plain + 90
+
+
+@pytest.mark.parametrize(
+    ("method", "shuffle"), [("mean", False), ("mean", True), ("median", False), ("syntax", False)]
+)
+def test_decoration(large, tmp_path, method, shuffle):
+    model, roomy, tight = tmp_path / "model", tmp_path / "roomy.pack", tmp_path / "tight.pack"
+    options, parses = [f"--method={method}", *["--shuffle"] * shuffle], None
+    if method == "syntax":
+        write_random_parses(parses := tmp_path / "parses", read_lines(large.corpus[0]))
+        options.append(f"--parses={parses}")
+    else:
+        write_random_model(model)
+    decorate(
+        large.packed, *large.corpus, model, roomy, method=method, shuffle=shuffle, parses=parses
+    )
+    progress = run_in_least_memory(
+        "decorate-rules", large.packed, *large.options, f"--vectors={model}", *options, "-o", tight
+    )
+    assert ("the corpus is read" in progress) == (method != "median" and not shuffle)
+    assert_same(tight, roomy)
+
+
+@pytest.mark.parametrize("method", ["mean", "trained"])
+def test_decoration_that_trains_its_model(sample, trained, tmp_path, method):
+    model, table = tmp_path / "model", tmp_path / "table"
+    options = [f"--method={method}", f"--vectors={model}", "-o", table]
+    run_in_least_memory("decorate-rules", sample.table, *corpus_options(), *options)
+    assert_same(table, sample.decorated if method == "mean" else trained.text)
+
+
+@pytest.mark.parametrize("method", ["top", "classifier"])
+def test_pruning_a_table(large, tmp_path, method):
+    options = {"method": method, "source": large.corpus[0], "target": large.corpus[1]}
+    if method == "classifier":  # its features take in those of the other methods
+        options |= {"ini": write_ini(tmp_path / "ini", large.packed), "dev": TOKENIZED / "dev.de"}
+    prune(large.text, tmp_path / "roomy", **options)
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    run_in_least_memory("moses-ff", "prune", large.text, *flags, "-o", tmp_path / "tight")
+    assert_same(tmp_path / "tight", tmp_path / "roomy")
+
+
+def test_tuning_with_a_text_table(large, tmp_path):
+    dev = f"--source={TOKENIZED / 'dev.de'}", f"--reference={TOKENIZED / 'dev.en'}"
+    command = "moses-ff", "tune", "-f", write_ini(tmp_path / "ini", large.text), *dev, "-o"
+    run(*command, tmp_path / "roomy")
+    run_in_least_memory(*command, tmp_path / "tight")
+    assert_same(tmp_path / "tight", tmp_path / "roomy")
+
+
+def test_each_job_in_a_block_is_judged(tmp_path):
+    with resources(memory="100G"):
+        extract(*CORPUS, tmp_path / "first")
+        with resources(memory="1M"), pytest.raises(InputError, match="raise --memory to"):
+            extract(*CORPUS, tmp_path / "second")
+    assert [path.name for path in tmp_path.iterdir()] == ["first"]
+
+
+def test_without_a_budget_no_estimate_refuses(sample, tmp_path):
+    with mock.patch("moses_ff.grammar.extract.extraction_needs", return_value={"all": 2**60}):
+        extract(*CORPUS, tmp_path / "rules", good_turing=True)
+    assert_same(tmp_path / "rules", sample.table)
 
 
 def test_scratch_files_go_where_they_are_told_and_are_removed(tmp_path):

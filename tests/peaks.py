@@ -64,7 +64,7 @@ def run_in_least_memory(program, *arguments, times=1, threads=True):
     options = [f"--memory={budget}M", *[_MANY_THREADS] * threads]
     result = measure([BIN / program, *arguments, *options])
     assert result.status == 0, result.stderr
-    assert result.megabytes <= _TOLERANCE * budget
+    assert result.megabytes <= _TOLERANCE * budget, f"{result.megabytes:.0f} MB of {budget}"
     assert times > 1 or result.megabytes > budget / 2, "it asked for far more than it needs"
     return result.stderr
 

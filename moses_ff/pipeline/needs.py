@@ -28,7 +28,7 @@ from moses_ff.pipeline.texts import Texts
 from moses_ff.pruning.needs import learning_library, pruning_needs
 from moses_ff.pruning.options import PruneOptions
 from moses_ff.pruning.prune import families_needed
-from moses_ff.tuning.needs import VECTOR_FILE_FACTOR, DevSize, models_bytes
+from moses_ff.tuning.needs import VECTOR_FILE_FACTOR, DevSize, models_bytes, tuning_needs
 from moses_ff.tuning.settings import TuneSettings
 from moses_ff.vectors.needs import (
     Settings,
@@ -127,8 +127,8 @@ def system_pruning_needs(system: Path, ini: Ini, options: PruneOptions) -> Needs
     models = models_bytes(ini.model_files())
     needs = dict(steps.pruning(options, estimated_rules(system / layout.TABLE), dev, models))
     if options.dev:
-        library = options.learns * learning_library()
-        needs["tuning"] = library + models + dev.tuning_bytes(TuneSettings())
+        tuning = tuning_needs(ini, read_lines(options.dev), TuneSettings())
+        needs |= beside(options.learns * learning_library(), tuning)
     return beside(LEFT_OVER_BYTES, needs)
 
 

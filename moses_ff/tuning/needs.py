@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from moses_ff.decoding.decoder import MAX_PIECE_LENGTH, Decoder
+from moses_ff.decoding.ini import Ini
 from moses_ff.files import StrPath, read_blocks
 from moses_ff.grammar.packed import STREAMING_BYTES, is_packed
 from moses_ff.lm.needs import loaded_model_bytes
-from moses_ff.machine.memory import MB, has_budget, memory_left
+from moses_ff.machine.memory import MB, Needs, has_budget, memory_left
 from moses_ff.parallel import thread_count
 from moses_ff.tuning.settings import TuneSettings
 
@@ -68,6 +69,12 @@ def models_bytes(files: Sequence[StrPath]) -> float:
         return VECTOR_FILE_FACTOR * size
 
     return sum(bytes_of(path) for path in files if Path(path).is_file())
+
+
+def tuning_needs(ini: Ini, sources: Iterable[str], settings: TuneSettings) -> Needs:
+    """Before the decoder is loaded."""
+    dev = DevSize.of_lines(sources)
+    return {"tuning": models_bytes(ini.model_files()) + dev.tuning_bytes(settings)}
 
 
 def fitted(

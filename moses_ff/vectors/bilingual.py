@@ -14,6 +14,7 @@ from moses_ff.progress import log, progress
 from moses_ff.vectors.adam import Adam
 from moses_ff.vectors.autoencoder import Layers, Trees, along_sphere, greedy_forest
 from moses_ff.vectors.layers import affine_gradient, initial_matrix
+from moses_ff.vectors.needs import BILINGUAL_SENTENCES
 from moses_ff.vectors.phrase_pairs import significant_pairs
 from moses_ff.vectors.projection import fit_nonlinear, projected
 from moses_ff.vectors.settings import EmbedSettings
@@ -21,7 +22,6 @@ from moses_ff.vectors.words import Floats, WordVectors
 
 RECONSTRUCTION_SHARE = 0.15
 
-_MOST_SENTENCES = 200_000
 _MOST_HELD_OUT = 1000  # pairs to stop on, and as many to report on
 _PAIRS_A_ROUND = 40_000
 _LEAST_STEPS_A_ROUND = 30
@@ -132,7 +132,7 @@ def train_bilingual(
 ) -> tuple[list[Language], dict[str, float]]:
     """Also says how often held-out phrases find their translations, before and after."""
     random = np.random.default_rng(settings.seed)
-    pairs = significant_pairs(corpus.sample(_MOST_SENTENCES, random))
+    pairs = significant_pairs(corpus.sample(BILINGUAL_SENTENCES, random))
     sides = [_Side([pair[i] for pair in pairs], pretrained[i], [settings.seed, i]) for i in (0, 1)]
     order = random.permutation(len(pairs))
     # No phrase is tested twice, so that each has one right answer.

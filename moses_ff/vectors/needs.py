@@ -11,6 +11,7 @@ OCCURRENCES_A_BLOCK = 150_000
 BLOCK_BYTES = 200 * OCCURRENCES_A_BLOCK
 USABLE_SHARE = 0.8  # of what is left, for an index or sums
 MOST_READINGS = 100  # of the corpus. A budget that would take more is too small
+PROJECTION_SENTENCES, BILINGUAL_SENTENCES = 50_000, 200_000  # the most that these learn from
 
 _ENTRY_BYTES = 32
 _FILLERS_AN_OCCURRENCE = 0.2
@@ -52,11 +53,14 @@ def training_needs(size: CorpusSize, settings: Settings | None) -> Needs:
         )
     else:
         sample = size.at_most(settings.max_sentences / size.sentences)
-        projected = sample.at_most(50_000 / sample.sentences)
+        projected = sample.at_most(PROJECTION_SENTENCES / sample.sentences)
         phrase_pairs = projected.bytes_at(word=130, type=0) + min(55 * MB, 600 * size.words)
         need = 15 * MB + sample.bytes_at(word=25, type=150)
         need += max(language_bytes(sample, settings), phrase_pairs)
-        need += sample.bytes_at(word=400, type=0) * (settings.encoder == "brae")
+        if settings.encoder == "brae":
+            need += sample.at_most(BILINGUAL_SENTENCES / sample.sentences).bytes_at(
+                word=450, type=0
+            )
     return {"training vectors": need + size.bytes_at(word=6, type=0)}
 
 
@@ -93,7 +97,7 @@ def decorating_needs(
         most = _SHUFFLED_TRAINED_RULES if method == "trained" else _SHUFFLED_RULES
         need += min(rules, most) * _SHUFFLED_RULE_BYTES
     if method == "trained":
-        return {"decorating": need + size.bytes_at(word=6, type=100)}
+        return {"decorating": need}
 
     values = _SYNTAX_VALUES if method == "syntax" else 2 * dimension
     fillers = index_bytes(occurrences, values) + min(BLOCK_BYTES, 200 * occurrences)

@@ -8,12 +8,12 @@ from moses_ff.corpus.aligned import AlignedCorpus
 from moses_ff.vectors.adam import Adam
 from moses_ff.vectors.layers import Weights, affine, initial_matrix
 from moses_ff.vectors.model import VectorModel
+from moses_ff.vectors.needs import PROJECTION_SENTENCES
 from moses_ff.vectors.phrase_pairs import random_pairs
 from moses_ff.vectors.words import Floats
 
 WIDTH = 300
 
-_MOST_SENTENCES = 50_000
 _MOST_PAIRS = 100_000
 _HELD_OUT_SHARE = 0.1  # to stop on, and as much again to report on
 _L2 = 0.001
@@ -32,7 +32,7 @@ class Projections:
 
 def train_projections(corpus: AlignedCorpus, model: VectorModel, seed: int) -> Projections:
     random = np.random.default_rng(seed)
-    phrases = random_pairs(corpus.sample(_MOST_SENTENCES, random), _MOST_PAIRS, random)
+    phrases = random_pairs(corpus.sample(PROJECTION_SENTENCES, random), _MOST_PAIRS, random)
     sources = model.encode(source for source, _ in phrases)
     targets = model.encode((target for _, target in phrases), "target")
     del phrases

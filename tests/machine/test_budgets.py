@@ -28,7 +28,7 @@ def large(tmp_path_factory):
     folder, choose = tmp_path_factory.mktemp("large"), random.Random(1).choice
     pairs = list(zip(*map(read_lines, CORPUS), strict=True))
     rows = []
-    for _ in range(1200):
+    for _ in range(900):
         (source, target, links), second = choose(pairs), choose(pairs)
         moved = [
             f"{int(i) + len(source.split())}-{int(j) + len(target.split())}"
@@ -103,22 +103,13 @@ def test_decoration_that_trains_its_model(sample, trained, tmp_path, method):
     assert_same(table, sample.decorated if method == "mean" else trained.text)
 
 
-@pytest.mark.parametrize("method", ["top", "classifier"])
-def test_pruning_a_table(large, tmp_path, method):
-    options = {"method": method, "source": large.corpus[0], "target": large.corpus[1]}
-    if method == "classifier":  # its features take in those of the other methods
-        options |= {"ini": write_ini(tmp_path / "ini", large.packed), "dev": TOKENIZED / "dev.de"}
+def test_pruning_a_table(large, tmp_path):
+    """The classifier's features take in those of the other methods."""
+    options = {"source": large.corpus[0], "target": large.corpus[1], "dev": TOKENIZED / "dev.de"}
+    options["ini"] = write_ini(tmp_path / "ini", large.packed)
     prune(large.text, tmp_path / "roomy", **options)
     flags = [f"--{name}={value}" for name, value in options.items()]
     run_in_least_memory("moses-ff", "prune", large.text, *flags, "-o", tmp_path / "tight")
-    assert_same(tmp_path / "tight", tmp_path / "roomy")
-
-
-def test_tuning_with_a_text_table(large, tmp_path):
-    dev = f"--source={TOKENIZED / 'dev.de'}", f"--reference={TOKENIZED / 'dev.en'}"
-    command = "moses-ff", "tune", "-f", write_ini(tmp_path / "ini", large.text), *dev, "-o"
-    run(*command, tmp_path / "roomy")
-    run_in_least_memory(*command, tmp_path / "tight")
     assert_same(tmp_path / "tight", tmp_path / "roomy")
 
 

@@ -15,7 +15,7 @@ from systems import first_pairs, write_random_parses
 from moses_ff import InputError, PruneOptions, _engine, extract
 from moses_ff.files import read_lines, read_text, write_lines
 from moses_ff.pruning.columns import Columns, Reader
-from moses_ff.pruning.evidence import gather
+from moses_ff.pruning.evidence import corpus_for, gather, stashed
 from moses_ff.pruning.parses import side_parses
 
 
@@ -53,7 +53,10 @@ def test_well_formedness_on_every_span_of_a_treebank(language):
 
 
 def columns_of(table, names, families, folder, **options):
-    evidence = gather(table, families, PruneOptions(**options), folder, 1)
+    options = PruneOptions(**options)
+    corpus = corpus_for(families, options)
+    stash = corpus and stashed(corpus, options, "syntax" in families, folder)
+    evidence = gather(table, families, options, stash, folder, 1)
     chunks = [Columns(Reader(evidence), chunk) for chunk in evidence.chunks()]
     values = np.concatenate([np.column_stack([each[n] for n in names]) for each in chunks])
     return dict(zip(oracles.read_table(table), values, strict=True))
@@ -84,7 +87,7 @@ def test_composition_is_the_best_product_of_two_shorter_entries(tmp_path):
     links = {"x y z": "0-0 1-2", "z x": "0-1 1-0"}
     table = tmp_path / "phrases"
     write_lines(table, (f"{f} ||| {e} ||| 1 1 {p} 1 ||| {links.get(e, '0-0')}" for f, e, p in rows))
-    evidence = gather(table, ["composition"], PruneOptions(), tmp_path, 1)
+    evidence = gather(table, ["composition"], PruneOptions(), None, tmp_path, 1)
     found = Columns(Reader(evidence), *evidence.chunks())["composed"]
     assert np.exp(found) == pytest.approx([0, 0, 0, 0, 0.5 * 0.2, 0.5 * 0.4, 0], rel=1e-2)
 

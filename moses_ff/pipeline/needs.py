@@ -98,7 +98,8 @@ def train_needs(recipe: Recipe, texts: Texts) -> Needs:
     if not texts.links:
         needs |= alignment_needs(size)
 
-    own = filter(None, [[] if recipe.lm else training.target, texts.monolingual])
+    # A model of the target text may stand in for the user's, or beside it.
+    own = filter(None, [training.target, texts.monolingual])
     estimated = [model_size(lines, recipe.lm_order, split, stretch) for lines in own]
     needs |= greatest(each.needs() for each in estimated)
     models = sum(each.binary_bytes for each in estimated)

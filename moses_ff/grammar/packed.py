@@ -63,12 +63,13 @@ def write_pack(
     write(memoryview(writer.header()))
     with ExitStack() as stack:
         for piece in pieces:
-            room = room or 1 + memory_left() / 8  # once whatever makes the pieces has loaded
+            # Asked only now, when whatever makes the pieces has loaded.
+            room = room or max(_SMALL_INDEX, memory_left() / 8)
             writer.place(piece)
             rules += piece.rules
             if piece.rules:
                 write(memoryview(piece.data))
-            if output and _SMALL_INDEX < writer.held_bytes > room:
+            if output and writer.held_bytes > room:
                 if not spills:
                     spill = Spill(stack.enter_context(scratch_folder(output)), "index")
                 spill.write(spills, writer.take_entries())

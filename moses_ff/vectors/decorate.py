@@ -117,7 +117,7 @@ def decorate(
         except _RulesMissing:
             surveys = rewriter.survey()
         del rewriter
-        limits = infer_limits(limits, surveys, lambda wide: decorations.from_fillers(wide).survey())
+        limits = infer_limits(limits, surveys, decorations.survey)
         return write(decorations.from_fillers(limits))
 
 

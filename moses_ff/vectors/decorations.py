@@ -40,12 +40,15 @@ class Decorations:
         """Unless it `stores` them, the table will compute its vectors at lookup."""
         return self._rewriter([(None, partial(self._trained, stores))])
 
+    def survey(self, limits: Limits) -> list[_engine.Survey]:
+        """Which rules these limits would find. Plain means tell that in the least memory."""
+        return replace(self, method="mean", shuffle_seed=None).from_fillers(limits).survey()
+
     def from_fillers(self, limits: Limits) -> Rewriter:
         """An index of the whole corpus is quickest. Sums for the table's rules take less memory."""
-        threads = thread_count(self.table.threads, 5 * BLOCK_BYTES)
-        return replace(self, table=replace(self.table, threads=threads))._from_fillers(
-            limits, threads
-        )
+        threads = thread_count(self.table.threads, 5 * BLOCK_BYTES)  # leaves most for the fillers
+        fitted = replace(self, table=replace(self.table, threads=threads))
+        return fitted._from_fillers(limits, threads)
 
     def _from_fillers(self, limits: Limits, threads: int) -> Rewriter:
         encoder, corpus = self._encoder(), self.corpus.load()  # held, as they will be later
@@ -66,7 +69,8 @@ class Decorations:
         if self.shuffle_seed is not None:
             if index < sum(sizes):
                 return indexed
-            require_memory(room := sum(sizes), "shuffling this table", "filter it first")
+            room = sum(sizes)  # any rule may be dealt any other's vectors
+            require_memory(room, "shuffling this table", "filter it first")
         stretches = _stretches(sizes, max(room, has_budget() * sum(sizes) / MOST_READINGS))
         if len(stretches) > 1:
             log.info("To stay within the memory, the corpus is read %d times", len(stretches))

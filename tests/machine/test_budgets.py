@@ -62,6 +62,12 @@ def test_large_shards_are_counted_in_slices(sample, tmp_path):
     assert_same(tmp_path / "sliced", sample.table)
 
 
+def test_a_large_index_is_spilled(large, tmp_path):
+    with mock.patch.multiple("moses_ff.grammar.packed", _SMALL_INDEX=10_000, memory_left=lambda: 0):
+        extract(*large.corpus, tmp_path / "spilled.pack", good_turing=True)
+    assert_same(tmp_path / "spilled.pack", large.packed)
+
+
 def test_packing_takes_only_the_threads_that_fit(large, tmp_path):
     run("moses-ff", "pack", large.text, "-o", tmp_path / "roomy.pack")
     run_in_least_memory("moses-ff", "pack", large.text, "-o", tmp_path / "tight.pack", times=1.5)

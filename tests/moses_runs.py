@@ -9,7 +9,15 @@ import tempfile
 from pathlib import Path
 
 from support import MOSES_ROOT, ROOT
-from systems import CORPUS, SENTENCES, as_input, first_pairs, write_random_model, write_semantic_ini
+from systems import (
+    CORPUS,
+    SENTENCES,
+    as_input,
+    first_pairs,
+    write_random_model,
+    write_semantic_ini,
+    write_trained_ini,
+)
 
 import moses_ff
 
@@ -65,6 +73,18 @@ def decoding_flags(folder):
     ]
 
 
+def trained_flags(folder):
+    """Likewise for the default method, with n-best lists alone.
+
+    Training differs from machine to machine, so a small model is kept with the outputs.
+    """
+    table, decorated, model = folder / "rules", folder / "trained", RECORDED / "trained.model"
+    moses_ff.extract(*CORPUS, table, glue_grammar=folder / "glue-grammar", good_turing=True)
+    moses_ff.decorate(table, *CORPUS, model, decorated)
+    ini = write_trained_ini(folder / "trained.ini", decorated, model)
+    return ["-f", ini, "-xml-input", "inclusive", "-n-best-list", "-", 8, "distinct"]
+
+
 def record(folder):
     shutil.copy(train_with_moses(folder, TABLE_PAIRS)[1], RECORDED)
     flags = decoding_flags(folder)
@@ -72,6 +92,8 @@ def record(folder):
     for name in OUTPUTS:
         shutil.copy(folder / name, RECORDED)
     (RECORDED / "weights.txt").write_text(moses_program("bin/moses", *flags, "-show-weights"))
+    lists = moses_program("bin/moses", *trained_flags(folder), stdin=INPUT)
+    (RECORDED / "trained-nbest.txt").write_text(lists)
 
 
 if __name__ == "__main__":

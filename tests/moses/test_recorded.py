@@ -1,6 +1,6 @@
 """Against outputs of real Moses on the sample corpus; moses_runs.py made them."""
 
-from moses_runs import INPUT, OUTPUTS, RECORDED, TABLE_PAIRS, decoding_flags
+from moses_runs import INPUT, OUTPUTS, RECORDED, TABLE_PAIRS, decoding_flags, trained_flags
 from support import run
 from systems import assert_same_lists, assert_same_table, assert_same_trace, first_pairs
 
@@ -24,3 +24,8 @@ def test_decoding_with_the_feature(tmp_path):
     assert links[0] == links[1]
     shown = run("moses-ff-decode", *flags, "-show-weights").stdout
     assert shown == (RECORDED / "weights.txt").read_text()
+
+
+def test_decoding_with_trained_vectors(tmp_path):
+    lists = run("moses-ff-decode", *trained_flags(tmp_path), stdin=INPUT).stdout
+    assert_same_lists(lists, (RECORDED / "trained-nbest.txt").read_text())

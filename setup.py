@@ -19,7 +19,8 @@ KENLM_MAX_ORDER = 6
 
 # No -march: the kernels choose their vector instructions at run time. No fused multiply-add, so
 # that results are the same on every processor.
-FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fno-wrapv", "-fvisibility=hidden"]
+FLAGS = ["-std=c++17", "-g0", "-ffp-contract=off", "-fno-wrapv", "-fvisibility=hidden"]
+FLAGS.insert(1, "-O" + os.environ.get("MOSES_FF_OPTIMIZE", "3"))
 LINK_FLAGS = []
 if sanitizers := os.environ.get("MOSES_FF_SANITIZE"):
     LINK_FLAGS += [f"-fsanitize={sanitizers}"]

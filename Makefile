@@ -1,7 +1,7 @@
 # Needs Python 3.10 or later, make and a C++17 compiler. Everything else goes into .venv.
 PYTHON ?= python3
 BIN := .venv/bin
-NATIVE := $(wildcard native/*/* python/*.pyx python/*/* moses_ff/*.pxd)
+NATIVE := $(wildcard native/*/*.* native/*/*/*.* python/*.pyx python/*/* moses_ff/*.pxd)
 CXX_FILES := $(filter %.h %.cpp,$(NATIVE))
 
 .PHONY: install demo test bench sanitize lint format clean

@@ -76,7 +76,7 @@ class BuildWithNativeSources(build_py):
 
 def shared_options() -> dict[str, list[str]]:
     return {
-        "depends": files("native/*/*.h", "python/*/*.h"),
+        "depends": files("native/**/*.h", "python/*/*.h"),
         "include_dirs": ["native"],
         "extra_compile_args": list(FLAGS),
         "extra_link_args": list(LINK_FLAGS),
@@ -95,7 +95,7 @@ feature = Extension("moses_ff.feature", ["python/feature.pyx"], language="c++", 
 ParallelCompile("MOSES_FF_BUILD_JOBS").install()
 setup(
     packages=find_packages(include=["moses_ff*"]),
-    package_data={"": ["*.pyi", "*.pxd", "*.html", "*.toml", "py.typed"]},
+    package_data={"": ["*.pyi", "*.pxd", "*.html", "*.json", "*.toml", "py.typed"]},
     ext_modules=[
         engine,
         tuning,

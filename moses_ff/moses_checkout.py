@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from moses_ff import _engine
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, atomic_path, require_writable
 from moses_ff.progress import log
@@ -32,23 +33,29 @@ class _Registry:
     """One of Moses' factories, and what we add to it."""
 
     path: str
-    header: str
-    macro: str
+    macro: str  # we add our entries after its first use
+    includes: tuple[str, ...]
     entries: tuple[str, ...]
 
 
+_ADAPTER = "moses/scorer_feature.h"
+_SCORERS = {t.feature: "Stateful" if t.has_state else "Stateless" for t in _engine.SCORER_TYPES}
 _REGISTRIES = (
     _Registry(
         "moses/FF/Factory.cpp",
-        "moses/semantic_features.h",
         "MOSES_FNAME",
-        ("SemanticNonterminal", "SemanticTwoPass", "SubstitutionCount", "PhraseDictionaryPacked"),
+        (_ADAPTER,),
+        (
+            *(f'MOSES_FNAME2("{name}", {kind}ScorerFeature)' for name, kind in _SCORERS.items()),
+            "MOSES_FNAME(SubstitutionCount)",
+            "MOSES_FNAME(PhraseDictionaryPacked)",
+        ),
     ),
     _Registry(
         "moses/PP/Factory.cpp",
-        "moses/semantic_vectors_property.h",
         "MOSES_PNAME2",
-        ('"SemanticVectors", SemanticVectorsProperty',),
+        (),
+        ('MOSES_PNAME2("SemanticVectors", PhraseProperty)',),
     ),
 )
 
@@ -93,10 +100,13 @@ def _install_headers(folder: Path) -> bool:
 
 
 def _installed(folder: Path) -> dict[str, str]:
-    """The first release kept no record: then only a header that is up to date is surely ours."""
-    return owned.with_record(folder, _RECORD) or {
-        name: digest_of_bytes(text) for name, text in _headers().items()
-    }
+    """The first release kept no record in the folder, so we carry one for it."""
+    recorded = owned.with_record(folder, _RECORD)
+    if recorded:
+        return recorded
+    first = owned.read_digests(Path(__file__).with_name("first_release_headers.json")) or {}
+    current = {name: digest_of_bytes(text) for name, text in _headers().items()}
+    return current | {name: old for name, old in first.items() if owned.holds(folder, name, old)}
 
 
 def _checkout(checkout: StrPath) -> Path:
@@ -116,7 +126,7 @@ def _headers() -> dict[str, bytes]:
     package = Path(__file__).parent
     native = package / "native" if (package / "native").is_dir() else package.parent / "native"
     headers: dict[str, bytes] = {}
-    waiting = [registry.header for registry in _REGISTRIES]
+    waiting = [_ADAPTER]
     while waiting:
         name = waiting.pop()
         if name not in headers and (native / name).is_file():
@@ -135,8 +145,8 @@ def _own_lines(path: Path) -> list[bytes]:
 def _registered(registry: _Registry, path: Path) -> bytes:
     lines = _own_lines(path)
     additions = {
-        b'#include "': [f'#include "{_FOLDER}/{registry.header}"'],
-        f"{registry.macro}(".encode(): [f"  {registry.macro}({e});" for e in registry.entries],
+        b'#include "': [f'#include "{_FOLDER}/{name}"' for name in registry.includes],
+        f"{registry.macro}(".encode(): [f"  {entry};" for entry in registry.entries],
     }
     for start, texts in additions.items():
         at = next((i for i, line in enumerate(lines) if line.lstrip().startswith(start)), None)

@@ -14,7 +14,7 @@ from collections import namedtuple
 import numpy as np
 
 
-cdef extern from "semantic/gap_comparison.h" namespace "moses_ff" nogil:
+cdef extern from "semantic/similarity/gap_comparison.h" namespace "moses_ff" nogil:
     float core_cosine "moses_ff::cosine"(const float*, const float*, size_t) except +
 
 

@@ -32,6 +32,7 @@ INPUT = as_input(
         'wo ist <n translation="the lift||a lift" prob="0.6||0.4">der fahrstuhl</n> ?',
     ]
 )
+TRAINED_INPUT = INPUT + as_input(SENTENCES[8:])  # some of these need reordering
 
 
 def moses_program(name, *arguments, stdin="", cwd=None):
@@ -82,7 +83,18 @@ def trained_flags(folder):
     moses_ff.extract(*CORPUS, table, glue_grammar=folder / "glue-grammar", good_turing=True)
     moses_ff.decorate(table, *CORPUS, model, decorated)
     ini = write_trained_ini(folder / "trained.ini", decorated, model)
-    return ["-f", ini, "-xml-input", "inclusive", "-n-best-list", "-", 8, "distinct"]
+    few_glue_rules = ["-weight-overwrite", "TM1= -1"]  # or hardly a rule would have a gap
+    return [
+        "-f",
+        ini,
+        *few_glue_rules,
+        "-xml-input",
+        "inclusive",
+        "-n-best-list",
+        "-",
+        8,
+        "distinct",
+    ]
 
 
 def record(folder):
@@ -92,7 +104,7 @@ def record(folder):
     for name in OUTPUTS:
         shutil.copy(folder / name, RECORDED)
     (RECORDED / "weights.txt").write_text(moses_program("bin/moses", *flags, "-show-weights"))
-    lists = moses_program("bin/moses", *trained_flags(folder), stdin=INPUT)
+    lists = moses_program("bin/moses", *trained_flags(folder), stdin=TRAINED_INPUT)
     (RECORDED / "trained-nbest.txt").write_text(lists)
 
 

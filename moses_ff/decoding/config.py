@@ -68,10 +68,6 @@ class Config:
         """In the order of n-best lists: those with a state first."""
         return tuple(sorted(self.declared, key=lambda feature: not feature.has_state))
 
-    @property
-    def first_pass_features(self) -> tuple[FeatureSpec, ...]:
-        return tuple(feature for feature in self.features if feature.kind != "two-pass")
-
 
 def check_config(
     ini: Ini,
@@ -139,7 +135,7 @@ def _read_weights(
     ini: Ini, features: Sequence[FeatureSpec], given: Mapping[str, Sequence[float]]
 ) -> Weights:
     # Moses' default is 1, which would cost BLEU in a feature that nobody has tuned yet.
-    untuned = {f.name for f in features if f.kind in ("semantic", "two-pass", "count", "own")}
+    untuned = {f.name for f in features if f.kind in ("semantic", "count", "own")}
     weights = {f.name: (0.0 if f.name in untuned else 1.0,) * f.size for f in features}
     for section in ("weight", "weight-overwrite"):
         seen = set()

@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,9 @@ from moses_ff.arguments import require_list
 from moses_ff.decoding.config import Config, Search, Weights, check_config, checked_weights
 from moses_ff.decoding.feature_specs import FeatureSpec, own_feature_spec
 from moses_ff.decoding.ini import Ini
-from moses_ff.decoding.loading import load_models
+from moses_ff.decoding.loading import Loaded
 from moses_ff.decoding.translation import NBest, Translation, join_best, nbest_of
+from moses_ff.decoding.two_pass import engine_for
 from moses_ff.decoding.xml_input import Supplied, parse_input
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath
@@ -27,17 +28,8 @@ if TYPE_CHECKING:
 MAX_NBEST = 100_000
 MAX_PIECE_LENGTH = 998  # what Moses' glue grammar spans; longer sentences are cut
 
-_FIRST_PASS_NBEST = 100
 _SENTENCE_ENDS = frozenset(".!?。！？")
 _SENTENCES_AHEAD = 32  # a thread, so that one long sentence does not idle the others
-
-
-class _Piece(NamedTuple):
-    """A sentence, or a part of one that is too long."""
-
-    begin: int
-    words: list[str]
-    supplied: list[_engine.SuppliedTranslation]
 
 
 class Decoder:
@@ -58,10 +50,7 @@ class Decoder:
         self._own_features = features
         own = [own_feature_spec(*named) for named in (features or {}).items()]
         config = check_config(self.ini, own, weights)
-        self._model, self._first_model = load_models(config, threads)
-        self._runs_first_pass = any(
-            each.kind == "two-pass" and "phrases" not in each.settings for each in config.features
-        )
+        self._loaded = Loaded(config, threads)
         edges = accumulate((feature.size for feature in config.features), initial=0)
         self.columns: Mapping[str, slice] = {
             feature.name: slice(*ends)
@@ -73,7 +62,7 @@ class Decoder:
 
     @property
     def features(self) -> tuple[FeatureSpec, ...]:
-        """In the order of n-best lists. Each has a `name`, a `size` and `tuneable`."""
+        """In the order of n-best lists. Each has `name`, `size`, `score_names` and `tuneable`."""
         return self.config.features
 
     @property
@@ -140,26 +129,32 @@ class Decoder:
 
         return results()
 
-    def first_pass_lines(self, sentence: str) -> list[str]:
-        """What a file of first-pass phrases holds for the sentence."""
-        return [" ".join(p.words) + self._first_pass(p, None) for p in self._pieces(sentence)]
+    def requests(self, sentence: str, best: int = 1, **options: bool) -> dict[int, _engine.Request]:
+        """For `engine`: the sentence, or the pieces of one that is too long, by first word."""
+        words, supplied = parse_input(sentence, self.search.xml_input)
+        exclusive = self.search.xml_input == "exclusive"
+        cuts = _cuts(words, supplied, self._piece_length)
+
+        def request(begin: int, end: int) -> _engine.Request:
+            tags = [
+                _engine.SuppliedTranslation(
+                    _engine.Span(tag.begin - begin + 1, tag.end - begin + 1),
+                    tag.words,
+                    tag.score,
+                    exclusive,
+                )
+                for tag in supplied
+                if begin <= tag.begin and tag.end <= end
+            ]
+            wanted = best if len(cuts) == 2 else 1
+            return _engine.Request(words[begin:end], tags, best=wanted, **options)
+
+        return {begin: request(begin, end) for begin, end in pairwise(cuts)}
 
     def rules_searched(self, sentence: str) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
         """For pruning: the keys of the rules in the best translation, and of all in the lattice."""
-        found = [
-            self._engine.decode(
-                piece.words,
-                piece.supplied,
-                1,
-                True,
-                False,
-                False,
-                self._phrases(piece, None),
-                True,
-                None,
-            )
-            for piece in self._pieces(sentence)
-        ]
+        requests = self.requests(sentence, with_rule_keys=True)
+        found = [self.engine.decode(request, None) for request in requests.values()]
         used = np.concatenate([each.used_rules for each in found])
         return used, np.concatenate([each.lattice_rules for each in found])
 
@@ -175,61 +170,7 @@ class Decoder:
         return variant
 
     def _configure(self, config: Config) -> None:
-        self.config = config
-        search = config.search
-        options = _engine.SearchOptions(
-            pop_limit=search.pop_limit,
-            stack_size=search.stack_size,
-            rule_limit=search.rule_limit,
-            beam=search.beam,
-            rule_memory=search.rule_memory_mb << 20,
-            guided=search.guided,
-            drop_unknown=search.drop_unknown,
-            unknown_prefix=search.unknown_prefix,
-            unknown_suffix=search.unknown_suffix,
-        )
-
-        def engine(model: _engine.Model, features: Sequence[FeatureSpec]) -> _engine.Decoder:
-            weights = [weight for feature in features for weight in config.weights[feature.name]]
-            return _engine.Decoder(model, weights, options)
-
-        self._engine = engine(self._model, config.features)
-        self._first_engine = engine(self._first_model, config.first_pass_features)
-
-    def _pieces(self, sentence: str) -> list[_Piece]:
-        words, supplied = parse_input(sentence, self.search.xml_input)
-        exclusive = self.search.xml_input == "exclusive"
-        return [
-            _Piece(
-                begin,
-                words[begin:end],
-                [
-                    _engine.SuppliedTranslation(
-                        tag.begin - begin + 1, tag.end - begin + 1, tag.words, tag.score, exclusive
-                    )
-                    for tag in supplied
-                    if begin <= tag.begin and tag.end <= end
-                ],
-            )
-            for begin, end in pairwise(_cuts(words, supplied, self._piece_length))
-        ]
-
-    def _first_pass(self, piece: _Piece, cancellation: _engine.Cancellation | None) -> str:
-        """The phrases of the best translations, each after a tab."""
-        return self._first_engine.decode(
-            piece.words,
-            piece.supplied,
-            _FIRST_PASS_NBEST,
-            True,
-            False,
-            True,
-            "",
-            False,
-            cancellation,
-        ).phrases
-
-    def _phrases(self, piece: _Piece, cancellation: _engine.Cancellation | None) -> str:
-        return self._first_pass(piece, cancellation) if self._runs_first_pass else ""
+        self.config, self.engine = config, engine_for(self._loaded, config)
 
     def _decode(
         self,
@@ -241,22 +182,11 @@ class Decoder:
     ) -> NBest:
         if not 1 <= size <= MAX_NBEST:
             raise InputError(f"the size of an n-best list must be between 1 and {MAX_NBEST:,}")
-        inputs = self._pieces(sentence)
-        wanted = size if len(inputs) == 1 else 1
-        pieces = []
-        for piece in inputs:
-            found = self._engine.decode(
-                piece.words,
-                piece.supplied,
-                wanted,
-                distinct,
-                derivations,
-                False,
-                self._phrases(piece, cancellation),
-                False,
-                cancellation,
-            )
-            pieces.append(nbest_of(found, self.columns, piece.begin, derivations))
+        requests = self.requests(sentence, size, distinct=distinct, with_derivations=derivations)
+        pieces = [
+            nbest_of(self.engine.decode(request, cancellation), self.columns, begin, derivations)
+            for begin, request in requests.items()
+        ]
         if not all(pieces):
             raise InputError(
                 "no derivation covers the sentence; is the glue grammar missing,"

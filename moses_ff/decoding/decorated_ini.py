@@ -4,24 +4,19 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from moses_ff.decoding.feature_specs import (
-    COUNT_TYPE,
-    SEMANTIC_TYPE,
-    TABLE_TYPES,
-    VECTOR_TYPES,
-    semantic_size,
-)
-from moses_ff.decoding.ini import FeatureLine, Ini, ini_path
+from moses_ff.decoding.feature_specs import COUNT_TYPE, TABLE_TYPES, VECTOR_TYPES, scorer_of
+from moses_ff.decoding.ini import Ini, ini_path
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath
 from moses_ff.grammar.packed import is_packed
 from moses_ff.progress import log
 
-_KEYS_BY_METHOD = {
-    "trained": "similarity=dot",
-    "mean": "side=source similarity=cosine glue=0",
-    "median": "side=source similarity=euclidean glue=0",
-    "syntax": "similarity=cosine glue=0",
+# The kind of model that each method makes, and the keys of its line.
+_METHODS = {
+    "trained": ("trained", "similarity=dot"),
+    "mean": ("autoencoder", "side=source similarity=cosine glue=0"),
+    "median": ("autoencoder", "side=source similarity=euclidean glue=0"),
+    "syntax": ("syntax", "similarity=cosine glue=0"),
 }
 
 
@@ -69,9 +64,9 @@ def decorated_ini(ini: Ini, table: StrPath, decorated: Decorated, folder: Path) 
         kind = TABLE_TYPES[is_packed(decorated.table)]
         ini = ini.with_feature(feature.name, {"path": ini_path(decorated.table, folder)}, kind)
     for feature in ini.features():
-        if feature.type in VECTOR_TYPES and _can_read(feature, decorated.method):
+        if (scorer := scorer_of(feature)) and scorer.model_kind == _METHODS[decorated.method][0]:
             ini = ini.with_feature(feature.name, {"path": ini_path(decorated.vectors, folder)})
-        elif feature.type in VECTOR_TYPES:
+        elif scorer:
             log.warning("Dropping %s, which cannot read the new vectors", feature.name)
             ini = ini.without_feature(feature.name)
     if any(feature.type in VECTOR_TYPES for feature in ini.features()):
@@ -81,22 +76,13 @@ def decorated_ini(ini: Ini, table: StrPath, decorated: Decorated, folder: Path) 
     return with_new_features_at_zero(ini.with_line("feature", decorated.feature_line(name, folder)))
 
 
-def _can_read(feature: FeatureLine, method: str) -> bool:
-    is_trained, is_syntax = (
-        feature.settings.get("similarity") == "dot",
-        "parses" in feature.settings,
-    )
-    return (is_trained, is_syntax) == (method == "trained", method == "syntax")
-
-
 def semantic_line(name: str, path: str, method: str) -> str:
-    return f"{SEMANTIC_TYPE} name={name} path={path} {_KEYS_BY_METHOD[method]}"
+    return f"SemanticNonterminal name={name} path={path} {_METHODS[method][1]}"
 
 
 def with_new_features_at_zero(ini: Ini) -> Ini:
     """Gives weights of 0 to our features that have none."""
     ours = (*VECTOR_TYPES, COUNT_TYPE)
     new = [f for f in ini.features() if f.type in ours and f.name not in ini.weight_lines()]
-    return ini.with_weights(
-        {feature.name: [0] * semantic_size(feature.settings) for feature in new}
-    )
+    sizes = {f.name: len(scorer.score_names) if (scorer := scorer_of(f)) else 1 for f in new}
+    return ini.with_weights({name: [0] * size for name, size in sizes.items()})

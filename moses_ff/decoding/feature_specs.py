@@ -10,17 +10,15 @@ from typing import TYPE_CHECKING, Literal
 from moses_ff import _engine
 from moses_ff.decoding.ini import INPUT_KEYS, FeatureLine, Ini, Line
 from moses_ff.decoding.sections import parse_count, parse_switch
-from moses_ff.vectors.settings import TRAINED_SCORES
+from moses_ff.errors import InputError
 
 if TYPE_CHECKING:
     from moses_ff.feature import Feature, NativeFeature
 
-Kind = Literal["word", "phrase", "unknown", "count", "table", "lm", "semantic", "two-pass", "own"]
+Kind = Literal["word", "phrase", "unknown", "count", "table", "lm", "semantic", "own"]
 
 TABLE_TYPES = ("PhraseDictionaryMemory", "PhraseDictionaryPacked")
-SEMANTIC_TYPE = "SemanticNonterminal"
-TWO_PASS_TYPE = "SemanticTwoPass"
-VECTOR_TYPES = (SEMANTIC_TYPE, TWO_PASS_TYPE)
+VECTOR_TYPES = tuple(dict.fromkeys(each.feature for each in _engine.SCORER_TYPES))
 COUNT_TYPE = "SubstitutionCount"
 OWN_TYPE = "PythonFeature"
 
@@ -30,13 +28,12 @@ _KINDS: dict[str, Kind] = {
     "UnknownWordPenalty": "unknown",
     **dict.fromkeys(TABLE_TYPES, "table"),
     "KENLM": "lm",
-    SEMANTIC_TYPE: "semantic",
-    TWO_PASS_TYPE: "two-pass",
+    **dict.fromkeys(VECTOR_TYPES, "semantic"),
     COUNT_TYPE: "count",
     OWN_TYPE: "own",
 }
 _ANY_VALUE = None
-# For each kind, its keys and the values that we support.
+# For Moses' own features, their keys and the values that we support.
 _KEYS: dict[Kind, dict[str, tuple[str, ...] | None]] = {
     "table": {
         **dict.fromkeys(("path", "table-limit", "filterable", "cache-size"), _ANY_VALUE),
@@ -47,10 +44,6 @@ _KEYS: dict[Kind, dict[str, tuple[str, ...] | None]] = {
         "factor": ("0",),
         "oov-feature": ("0", "false"),
     },
-    "semantic": dict.fromkeys(
-        ("path", "side", "projection", "similarity", "glue", "parses"), _ANY_VALUE
-    ),
-    "two-pass": dict.fromkeys(("path", "similarity", "glue", "phrases"), _ANY_VALUE),
 }
 
 
@@ -64,21 +57,29 @@ class FeatureSpec:
     settings: Mapping[str, str] = field(default_factory=dict, repr=False)
     path: Path = field(default=Path(), repr=False)
     instance: "Feature | NativeFeature | None" = field(default=None, repr=False)
+    type: str = field(default=OWN_TYPE, repr=False)
+
+    @property
+    def scorer(self) -> _engine.ScorerType | None:
+        return scorer_of(self)
+
+    @property
+    def score_names(self) -> tuple[str, ...]:
+        """Only the semantic features name their scores."""
+        return tuple(self.scorer.score_names) if self.scorer else ()
 
     @property
     def has_state(self) -> bool:
-        return self.kind in ("lm", "two-pass") or (
-            self.instance is not None and self.instance.has_state
-        )
+        declaring = self.scorer if self.instance is None else self.instance
+        return self.kind == "lm" if declaring is None else declaring.has_state
 
     @property
     def reads_vectors(self) -> bool:
-        return self.kind in ("semantic", "two-pass")
+        return self.kind == "semantic"
 
-    def semantic_options(self) -> _engine.SemanticOptions:
-        settings = {**self.settings, "path": str(self.path)}
-        encoded = {key: os.fsencode(value) for key, value in settings.items()}
-        return _engine.SemanticOptions(self.kind == "two-pass", encoded)
+    def semantic_options(self) -> _engine.ScorerType:
+        assert self.scorer
+        return self.scorer
 
 
 def check_feature(feature: FeatureLine, ini: Ini) -> FeatureSpec:
@@ -96,24 +97,41 @@ def check_feature(feature: FeatureLine, ini: Ini) -> FeatureSpec:
         instance = _own_feature(settings, line)
         spec = FeatureSpec(feature.name, instance.size, tuneable, kind, line, instance=instance)
     else:
-        _check_keys(settings, _KEYS.get(kind, {}), feature)
-        if kind in _KEYS and "path" not in settings:
+        scorer = scorer_of(feature)
+        if scorer:
+            try:
+                scorer.check(encoded(settings))
+            except InputError as error:
+                raise line.error(error) from None
+        else:
+            _check_keys(settings, _KEYS.get(kind, {}), feature)
+        if (scorer or kind in _KEYS) and "path" not in settings:
             raise line.error(f"{feature.name} needs path=")
         if kind == "table" and declared_size is None:
             raise line.error(f"{feature.name} needs num-features=")
-        size = semantic_size(settings) if kind == "semantic" else 1
+        size = len(scorer.score_names) if scorer else 1
         if kind == "table":
             size = parse_count(declared_size or "", line, 1, _engine.MAX_SCORES)
         settings |= {key: str(ini.resolve(settings[key])) for key in INPUT_KEYS if key in settings}
         path = ini.resolve(settings.get("path", ""))
-        spec = FeatureSpec(feature.name, size, tuneable, kind, line, settings, path)
+        spec = FeatureSpec(
+            feature.name, size, tuneable, kind, line, settings, path, type=feature.type
+        )
     if declared_size is not None and parse_count(declared_size, line) != spec.size:
         raise line.error(f"num-features is {declared_size}, but {spec.name} has {spec.size}")
     return spec
 
 
-def semantic_size(settings: Mapping[str, str]) -> int:
-    return len(TRAINED_SCORES) if settings.get("similarity") == "dot" else 1
+def scorer_of(feature: FeatureLine | FeatureSpec) -> _engine.ScorerType | None:
+    """What the registry has for the line, which need not be one that our decoder can run."""
+    if feature.type not in VECTOR_TYPES:
+        return None
+    return _engine.scorer_type(feature.type, encoded(feature.settings))
+
+
+def encoded(settings: Mapping[str, str]) -> dict[str, bytes]:
+    """For the engine. A file's name need not be UTF-8."""
+    return {key: os.fsencode(value) for key, value in settings.items()}
 
 
 def own_feature_spec(name: str, instance: "Feature | NativeFeature") -> FeatureSpec:

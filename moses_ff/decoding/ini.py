@@ -10,12 +10,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from moses_ff import _engine
 from moses_ff.corpus.text import split_words
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, read_lines, require_files, write_lines
 from moses_ff.storage.replacement import finish_interrupted
 
-INPUT_KEYS = ("parses", "phrases")  # name files with an entry for each input sentence
+# They name files with an entry for each input sentence.
+INPUT_KEYS = tuple(each.input_key for each in _engine.SCORER_TYPES if each.input_key)
 FILE_KEYS = ("path", *INPUT_KEYS)
 
 _HEADING = re.compile(r"\[\s*(.*?)\s*\]")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from moses_ff import _engine
 from moses_ff.decoding.config import Config
-from moses_ff.decoding.feature_specs import FeatureSpec
+from moses_ff.decoding.feature_specs import FeatureSpec, encoded
 from moses_ff.decoding.ini import INPUT_KEYS
 from moses_ff.decoding.sections import parse_switch
 from moses_ff.errors import InputError
@@ -23,8 +23,42 @@ _PENALTIES = {
 }
 
 
-def load_models(config: Config, threads: int | None) -> tuple[_engine.Model, _engine.Model]:
-    """The model, and that of a first pass: without two-pass features, and sharing the rest."""
+class Loaded:
+    """Weights and search settings are no part of it, so many decoders can share it."""
+
+    def __init__(self, config: Config, threads: int | None) -> None:
+        _check_files(config)
+        # Quick ones first, so that their faults show before a long wait.
+        in_order = sorted(config.features, key=lambda feature: feature.kind == "lm")
+        self._features = {feature.name: _load_feature(feature, config) for feature in in_order}
+        self._tables = []
+        for table in config.tables:
+            with _blaming(table.feature):
+                rules = load_table(table.feature.path, table.feature.size, threads)
+            self._tables.append(_engine.Table(rules, table.max_span, table.table_limit))
+        self._models: dict[tuple[str, ...], _engine.Model] = {}
+
+    def decoder(self, config: Config, features: Sequence[FeatureSpec]) -> _engine.Decoder:
+        """With these of the features, and the weights and search settings of `config`."""
+        names, search = tuple(feature.name for feature in features), config.search
+        if names not in self._models:
+            self._models[names] = _engine.Model(self._tables, [self._features[n] for n in names])
+        options = _engine.SearchOptions(
+            pop_limit=search.pop_limit,
+            stack_size=search.stack_size,
+            rule_limit=search.rule_limit,
+            beam=search.beam,
+            rule_memory=search.rule_memory_mb << 20,
+            guided=search.guided,
+            drop_unknown=search.drop_unknown,
+            unknown_prefix=search.unknown_prefix,
+            unknown_suffix=search.unknown_suffix,
+        )
+        weights = [weight for name in names for weight in config.weights[name]]
+        return _engine.Decoder(self._models[names], weights, options)
+
+
+def _check_files(config: Config) -> None:
     for feature in config.features:
         if "path" in feature.settings:
             with _blaming(feature):
@@ -33,20 +67,6 @@ def load_models(config: Config, threads: int | None) -> tuple[_engine.Model, _en
             with _blaming(feature):
                 if feature.kind == "table":
                     check_table(feature.path, feature.size)
-    # Quick ones first, so that their faults show before a long wait.
-    in_order = sorted(config.features, key=lambda feature: feature.kind == "lm")
-    features = {feature.name: _load_feature(feature, config) for feature in in_order}
-    tables = []
-    for table in config.tables:
-        with _blaming(table.feature):
-            rules = load_table(table.feature.path, table.feature.size, threads)
-        tables.append(_engine.Table(rules, table.max_span, table.table_limit))
-
-    def model(specs: Sequence[FeatureSpec]) -> _engine.Model:
-        return _engine.Model(tables, [features[feature.name] for feature in specs])
-
-    whole, first = model(config.features), config.first_pass_features
-    return whole, whole if first == config.features else model(first)
 
 
 def _load_feature(feature: FeatureSpec, config: Config) -> _engine.Feature:
@@ -58,10 +78,11 @@ def _load_feature(feature: FeatureSpec, config: Config) -> _engine.Feature:
     with _blaming(feature):
         if feature.kind == "table":
             index = [table.feature.name for table in config.tables].index(feature.name)
-            return _engine.table_scores(index, feature.size)
-        if feature.reads_vectors:
+            return _engine.table_scores(table=index, size=feature.size)
+        if feature.scorer:
             require_files(*(feature.settings[key] for key in INPUT_KEYS if key in feature.settings))
-            return feature.semantic_options().load(read_text)
+            settings = encoded({**feature.settings, "path": str(feature.path)})
+            return feature.scorer.load(settings, read_text)
         if feature.kind == "lm":
             return _load_language_model(feature)
         return _PENALTIES[feature.kind]()

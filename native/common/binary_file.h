@@ -81,18 +81,18 @@ class BinaryFile {
 
   uint64_t bulk_end() const { return bulk_end_; }
 
-  // The bulk's bytes at this offset in the file. They may be put into `room`, of that size.
-  const char* read_bulk(uint64_t offset, size_t size, char* room) const {
+  // The bulk's bytes at this offset in the file. They may be put into `buffer`, of that size.
+  const char* read_bulk(uint64_t offset, size_t size, char* buffer) const {
     require(offset <= bulk_end_ && size <= bulk_end_ - offset);
     if (descriptor_ < 0) return bytes_.data + offset;
     for (size_t done = 0; done < size;) {
-      const ssize_t count = pread(descriptor_, room + done, size - done, offset + done);
+      const ssize_t count = pread(descriptor_, buffer + done, size - done, offset + done);
       if (count < 0 && errno == EINTR) continue;
       if (count < 0) throw InputError(name_ + ": " + std::strerror(errno));
       require(count > 0);
       done += count;
     }
-    return room;
+    return buffer;
   }
 
   bool has_section(const std::string& name) const { return sections_.count(name); }

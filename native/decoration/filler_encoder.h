@@ -4,9 +4,9 @@
 #include <functional>
 
 #include "../grammar/occurrences.h"
-#include "../semantic/parses.h"
-#include "../semantic/span_encoder.h"
-#include "../semantic/vector_model.h"
+#include "../semantic/autoencoder/span_encoder.h"
+#include "../semantic/autoencoder/vector_model.h"
+#include "../semantic/syntax/parses.h"
 
 namespace moses_ff {
 

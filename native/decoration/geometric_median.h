@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "../semantic/arithmetic.h"
+#include "../semantic/core/arithmetic.h"
 
 namespace moses_ff {
 

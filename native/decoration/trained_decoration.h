@@ -1,7 +1,7 @@
 #pragma once
 
 #include "../grammar/corpus.h"
-#include "../semantic/rule_encoder.h"
+#include "../semantic/trained/trained_encoder.h"
 #include "decoration.h"
 
 namespace moses_ff {
@@ -18,7 +18,7 @@ class TrainedDecoration : public Decoration {
       const Slice<Symbol> target = corpus.target.sentence(sentence);
       for (size_t j = 0; j < target.size(); ++j) {
         for (size_t i : corpus.links_of(sentence, j)) {
-          linked_.insert(RuleEncoder::pair_key(ids[source[i]], ids[target[j]])).first = true;
+          linked_.insert(TrainedEncoder::pair_key(ids[source[i]], ids[target[j]])).first = true;
         }
       }
     }
@@ -55,15 +55,15 @@ class TrainedDecoration : public Decoration {
     const auto id_of = [&](Symbol word) { return symbols[word - kFirstWord] - kFirstWord; };
     bool is_known = false;
     for (const Link& link : rule.links) {
-      const uint64_t pair =
-          RuleEncoder::pair_key(id_of(rule.source[link.source]), id_of(rule.target[link.target]));
+      const uint64_t pair = TrainedEncoder::pair_key(id_of(rule.source[link.source]),
+                                                     id_of(rule.target[link.target]));
       if (!linked_.find(pair)) return false;
       is_known = is_known || encoder_.has_pair(pair);
     }
     return is_known;
   }
 
-  RuleEncoder encoder_;
+  TrainedEncoder encoder_;
   Vocabulary words_;      // the model's, and then the corpus's others
   HashMap<bool> linked_;  // the corpus's pairs of words
   bool stores_;

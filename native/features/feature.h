@@ -8,18 +8,13 @@
 #include <string_view>
 
 #include "../common/arena.h"
+#include "../common/input.h"
 #include "../common/span.h"
 #include "../grammar/rule.h"
 
 namespace moses_ff {
 
 class Grammar;
-
-// One sentence to translate.
-struct Input {
-  const std::vector<std::string>& words;  // with <s> and </s>
-  const std::string& first_pass_phrases;  // see semantic/two_pass.h
-};
 
 // A symbol of a rule.
 struct Word {

@@ -93,13 +93,13 @@ PackPiece PieceEncoder::finish() {
 
 PackPiece translate_piece(const PackPiece& piece, const std::vector<Symbol>& symbol_of_word) {
   PieceEncoder encoder;
-  packed::Room room;
+  packed::ReadBuffers buffers;
   Rule translated;
   Bytes rest = piece.bytes.bytes(), body;
   while (packed::take_group(rest, body)) {
-    packed::GroupReader group(body, piece.scores, symbol_of_word.size(), room);
+    packed::GroupReader group(body, piece.scores, symbol_of_word.size(), buffers);
     while (group.next()) {
-      translated = room.rule;
+      translated = buffers.rule;
       translated.translate_symbols(symbol_of_word);
       encoder.add(translated);
     }

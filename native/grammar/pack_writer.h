@@ -42,7 +42,8 @@ class PieceEncoder {
   PackPiece piece_;
   std::vector<Symbol> source_;
   Buffer group_, tail_;
-  // What a reader will hold in its Room: each value, below the number of the group that set it.
+  // What a reader will hold in its ReadBuffers: each value, below the number of the group that set
+  // it.
   std::array<std::array<uint64_t, 256>, packed::kFlaggedNumbers> earlier_{};
   uint64_t groups_ = 0;
 };

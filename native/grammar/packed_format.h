@@ -36,8 +36,8 @@ const uint8_t kHasVectors = 128;
 inline uint8_t slot_of(uint32_t bits) { return bits * 0x9e3779b1 >> 24; }
 
 // Memory that one thread lends to its reads. What they give is valid until the next.
-struct Room {
-  Room() : earlier() {}
+struct ReadBuffers {
+  ReadBuffers() : earlier() {}
 
   Rule rule;
   std::vector<char> bytes;
@@ -146,17 +146,17 @@ inline bool read_tail(Bytes tail, uint32_t words, Rule& rule) {
   return cursor.intact && rule.links.size() <= kMaxSymbols * kMaxSymbols;
 }
 
-// Reads the body of a group into room.rule. After a fault, next() and intact() return false.
+// Reads the body of a group into buffers.rule. After a fault, next() and intact() return false.
 class GroupReader {
  public:
-  GroupReader(Bytes body, size_t scores, uint32_t words, Room& room, uint64_t offset = 0)
+  GroupReader(Bytes body, size_t scores, uint32_t words, ReadBuffers& buffers, uint64_t offset = 0)
       : offset_(offset),
         begin_(body.data),
         cursor_(body),
         words_(words),
-        room_(room),
-        rule_(room.rule) {
-    Rule& rule = room.rule;
+        buffers_(buffers),
+        rule_(buffers.rule) {
+    Rule& rule = buffers.rule;
     rule.scores.resize(scores);
     cursor_.read_symbols(cursor_.varint(kMaxSymbols + 1), words, rule.source);
     for (Symbol symbol : rule.source) cursor_.intact &= !is_gap(symbol) || symbol < kLabels;
@@ -199,7 +199,7 @@ class GroupReader {
     const char* at = cursor_.at;
     const ptrdiff_t size = 4 - 3 * is_repeat;
     if (cursor_.end - at < size) return cursor_.intact = false;
-    uint32_t* earlier = room_.earlier[column];
+    uint32_t* earlier = buffers_.earlier[column];
     const void* const places[2] = {at, earlier + static_cast<uint8_t>(*at)};
     const uint32_t bits = load<uint32_t>(places[is_repeat]);
     earlier[slot_of(bits)] = bits;
@@ -212,7 +212,7 @@ class GroupReader {
   const char* begin_;
   Cursor cursor_;
   uint32_t words_;
-  Room& room_;
+  ReadBuffers& buffers_;
   Rule& rule_;
   Bytes tail_;
   size_t target_size_ = 0;

@@ -13,7 +13,7 @@ class PackedTable {
     bool extends;  // to longer source sides
   };
 
-  typedef packed::Room Room;
+  typedef packed::ReadBuffers ReadBuffers;
 
   explicit PackedTable(const std::string& path) : PackedTable(BinaryFile(packed::kFormat, path)) {}
 
@@ -51,13 +51,14 @@ class PackedTable {
   }
 
   // Calls visit(reader) for each group with this source side, in the table's
-  // order. The reader fills room.rule.
+  // order. The reader fills buffers.rule.
   template <class Visit>
-  void for_each_group(const std::vector<Symbol>& source, uint64_t hash, Room& room,
+  void for_each_group(const std::vector<Symbol>& source, uint64_t hash, ReadBuffers& buffers,
                       Visit visit) const {
     const auto read = [&](uint64_t offset) {
-      packed::GroupReader group(body_at(offset, room), score_count(), words_.size(), room, offset);
-      if (room.rule.source == source) visit(group);
+      packed::GroupReader group(body_at(offset, buffers), score_count(), words_.size(), buffers,
+                                offset);
+      if (buffers.rule.source == source) visit(group);
       file_.require(group.intact());
     };
     for_each_slot(hash, [&](uint64_t slot) {
@@ -72,10 +73,10 @@ class PackedTable {
   }
 
   template <class Visit>
-  void for_each_rule(const std::vector<Symbol>& source, uint64_t hash, Room& room,
+  void for_each_rule(const std::vector<Symbol>& source, uint64_t hash, ReadBuffers& buffers,
                      Visit visit) const {
-    for_each_group(source, hash, room, [&](packed::GroupReader& group) {
-      while (group.next()) visit(room.rule);
+    for_each_group(source, hash, buffers, [&](packed::GroupReader& group) {
+      while (group.next()) visit(buffers.rule);
     });
   }
 
@@ -106,13 +107,13 @@ class PackedTable {
     return marks;
   }
 
-  // Calls visit(reader) for each group in [begin, end). The reader fills room.rule.
+  // Calls visit(reader) for each group in [begin, end). The reader fills buffers.rule.
   template <class Visit>
-  void scan_groups(uint64_t begin, uint64_t end, Room& room, Visit visit) const {
-    for (Bytes rest = read(begin, end - begin, room), body; rest.size;) {
+  void scan_groups(uint64_t begin, uint64_t end, ReadBuffers& buffers, Visit visit) const {
+    for (Bytes rest = read(begin, end - begin, buffers), body; rest.size;) {
       const uint64_t offset = end - rest.size;
       file_.require(packed::take_group(rest, body));
-      packed::GroupReader group(body, score_count(), words_.size(), room, offset);
+      packed::GroupReader group(body, score_count(), words_.size(), buffers, offset);
       file_.require(group.intact());
       visit(group);
       file_.require(group.intact());
@@ -121,9 +122,9 @@ class PackedTable {
 
   template <class Visit>
   void scan(uint64_t begin, uint64_t end, Visit visit) const {
-    Room room;
-    scan_groups(begin, end, room, [&](packed::GroupReader& group) {
-      while (group.next()) visit(room.rule);
+    ReadBuffers buffers;
+    scan_groups(begin, end, buffers, [&](packed::GroupReader& group) {
+      while (group.next()) visit(buffers.rule);
     });
   }
 
@@ -132,9 +133,9 @@ class PackedTable {
   void for_each_slot(uint64_t hash, Visit visit) const {
     const uint64_t fingerprint = hash << packed::kFingerprintShift >> packed::kFingerprintShift;
     for (uint64_t i = wide_product_high(hash, layout_.home_buckets); i < buckets_; ++i) {
-      char room[sizeof(packed::Bucket)];
+      char buffer[sizeof(packed::Bucket)];
       const packed::Bucket bucket = load<packed::Bucket>(
-          file_.read_bulk(layout_.index_begin + i * sizeof room, sizeof room, room));
+          file_.read_bulk(layout_.index_begin + i * sizeof buffer, sizeof buffer, buffer));
       file_.require(bucket.checksum == bucket.expected_checksum());
       for (uint64_t slot : bucket.slots) {
         if (!slot) return;
@@ -143,18 +144,19 @@ class PackedTable {
     }
   }
 
-  Bytes read(uint64_t offset, uint64_t size, Room& room) const {
+  Bytes read(uint64_t offset, uint64_t size, ReadBuffers& buffers) const {
     file_.require(offset <= layout_.groups_end && size <= layout_.groups_end - offset);
-    if (room.bytes.size() < size) room.bytes.resize(size);
-    return Bytes(file_.read_bulk(offset, size, room.bytes.data()), size);
+    if (buffers.bytes.size() < size) buffers.bytes.resize(size);
+    return Bytes(file_.read_bulk(offset, size, buffers.bytes.data()), size);
   }
 
-  Bytes body_at(uint64_t offset, Room& room) const {
+  Bytes body_at(uint64_t offset, ReadBuffers& buffers) const {
     const uint64_t kEnoughForMost = 1024;
-    Bytes bytes = read(offset, std::min(kEnoughForMost, layout_.groups_end - offset), room), body;
+    Bytes bytes = read(offset, std::min(kEnoughForMost, layout_.groups_end - offset), buffers),
+          body;
     const packed::GroupHeader header(bytes);
     const uint64_t size = header.size + header.body_size;
-    if (size > bytes.size) bytes = read(offset, size, room);
+    if (size > bytes.size) bytes = read(offset, size, buffers);
     file_.require(packed::take_group(bytes, body));
     return body;
   }

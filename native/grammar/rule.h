@@ -66,7 +66,7 @@ struct Rule {
   std::vector<Link> links;
   std::vector<float> scores;  // natural logarithms
   float count = 0;            // joint, or 0 where the table gives none
-  Bytes vectors;              // see semantic/rule_vectors.h
+  Bytes vectors;              // in the layout of the model that made them
 };
 
 // Tells rules apart. A gap is hashed as its symbol, and a word as any other number for it.

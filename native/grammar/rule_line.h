@@ -11,8 +11,8 @@
 #include "../common/buffer.h"
 #include "../common/slice.h"
 #include "../common/text.h"
-#include "../semantic/rule_vectors.h"
 #include "rule.h"
+#include "vector_property.h"
 
 namespace moses_ff {
 

@@ -51,9 +51,9 @@ class TableFilter {
 
   PackPiece piece(size_t begin, size_t end) const {
     PieceEncoder encoder;
-    PackedTable::Room room;
+    PackedTable::ReadBuffers buffers;
     for (size_t i = begin; i < std::min(end, sides_.size()); ++i) {
-      table_->for_each_rule(sides_[i].second, sides_[i].first, room,
+      table_->for_each_rule(sides_[i].second, sides_[i].first, buffers,
                             [&](const Rule& found) { encoder.add(found); });
     }
     return encoder.finish();

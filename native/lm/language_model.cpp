@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "../search/grammar.h"
+#include "../features/grammar.h"
 #include "join_cache.h"
 #include "lm/model.hh"
 

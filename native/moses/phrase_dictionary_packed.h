@@ -5,7 +5,7 @@
 #include <set>
 
 #include "../grammar/rule_matcher.h"
-#include "../semantic/rule_encoder.h"
+#include "../semantic/scorer.h"
 #include "moses/ChartCellCollection.h"
 #include "moses/ChartParser.h"
 #include "moses/ChartParserCallback.h"
@@ -160,9 +160,9 @@ class PhraseDictionaryPacked : public PhraseDictionary {
       source_phrase.AddWord(is_gap ? labels_[moses_ff::kLabelX] : terminal(symbol, m_input[0]));
     }
     TargetPhraseCollection::shared_ptr rules(new TargetPhraseCollection);
-    moses_ff::PackedTable::Room room;
+    moses_ff::PackedTable::ReadBuffers buffers;
     std::vector<TargetPhrase*> targets;
-    table_->for_each_rule(source, hash, room, [&](const moses_ff::Rule& rule) {
+    table_->for_each_rule(source, hash, buffers, [&](const moses_ff::Rule& rule) {
       targets.push_back(new TargetPhrase(this));
       rules->Add(targets.back());
       fill_target(rule, gaps, *targets.back());
@@ -172,7 +172,7 @@ class PhraseDictionaryPacked : public PhraseDictionary {
     if (table_->model_id().empty()) return rules;
     const std::set<const TargetPhrase*> survivors(rules->begin(), rules->end());
     size_t number = 0;
-    table_->for_each_rule(source, hash, room, [&](const moses_ff::Rule& rule) {
+    table_->for_each_rule(source, hash, buffers, [&](const moses_ff::Rule& rule) {
       TargetPhrase* target = targets[number++];
       if (survivors.count(target)) add_vectors(rule, *target);
     });

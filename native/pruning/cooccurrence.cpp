@@ -81,7 +81,7 @@ class Cooccurrence::Side {
       if (i < side.size() && !is_gap(side[i])) {
         words.push_back(symbols[side[i] - kFirstWord]);
       } else if (begin < words.size()) {
-        sets.push_back(index.find({&words[begin], words.size() - begin}, rooms_[sets.size()]));
+        sets.push_back(index.find({&words[begin], words.size() - begin}, buffers_[sets.size()]));
         begin = words.size();
       }
     }
@@ -91,7 +91,7 @@ class Cooccurrence::Side {
   std::vector<Symbol> words;
 
  private:
-  std::vector<uint32_t> rooms_[kMaxGaps + 1];
+  std::vector<uint32_t> buffers_[kMaxGaps + 1];
 };
 
 Cooccurrence::Cooccurrence(std::shared_ptr<const Corpus> corpus, const Vocabulary& words,
@@ -108,7 +108,7 @@ std::vector<float> Cooccurrence::of(const TableChunk& chunk) const {
   std::vector<float> rows;
   Side side;
   std::vector<Symbol> source;
-  std::vector<uint32_t> with_source, room;
+  std::vector<uint32_t> with_source, buffer;
   std::vector<uint64_t> source_bits(bit_words);
   float chance = 0, rarest = 0;  // of the source's words
   chunk.for_each([&](const Rule& rule) {
@@ -124,7 +124,7 @@ std::vector<float> Cooccurrence::of(const TableChunk& chunk) const {
       for (uint32_t each : with_source) source_bits[each / 64] |= uint64_t{1} << each % 64;
       chance = 0, rarest = pairs;
       for (const Symbol& word : side.words) {
-        const float count = sources_.find({&word, 1}, room).list.size();
+        const float count = sources_.find({&word, 1}, buffer).list.size();
         chance += std::log(std::max(count, 0.5f) / pairs);
         rarest = std::min(rarest, count);
       }

@@ -78,9 +78,9 @@ inline std::vector<float> describe(const TableChunk& chunk, size_t score) {
   std::vector<float> facts;
   std::vector<Rivals::Standing> standings;
   Rivals rivals(score);
-  PackedTable::Room room, other_room;
-  const Rule& rule = room.rule;
-  table.scan_groups(chunk.begin, chunk.end, room, [&](packed::GroupReader& group) {
+  PackedTable::ReadBuffers buffers, other_buffers;
+  const Rule& rule = buffers.rule;
+  table.scan_groups(chunk.begin, chunk.end, buffers, [&](packed::GroupReader& group) {
     rivals.clear();
     standings.clear();
     while (group.next()) {
@@ -93,8 +93,8 @@ inline std::vector<float> describe(const TableChunk& chunk, size_t score) {
     if (table.is_scattered()) {
       uint64_t hash = kHashSeed;
       for (Symbol symbol : rule.source) hash = extend_source_hash(hash, symbol);
-      table.for_each_group(rule.source, hash, other_room, [&](packed::GroupReader& other) {
-        while (other.skim()) rivals.add(other_room.rule, other.position());
+      table.for_each_group(rule.source, hash, other_buffers, [&](packed::GroupReader& other) {
+        while (other.skim()) rivals.add(other_buffers.rule, other.position());
       });
     }
     if (standings.empty() || !rivals.size()) return;

@@ -61,8 +61,8 @@ class SentenceIndex {
 
   size_t bit_words() const { return bit_words_; }
 
-  // The result may point into `room`.
-  Sentences find(Slice<Symbol> run, std::vector<uint32_t>& room) const {
+  // The result may point into `buffer`.
+  Sentences find(Slice<Symbol> run, std::vector<uint32_t>& buffer) const {
     uint64_t hash = kHashSeed;
     Sentences found{};
     size_t length = 0;
@@ -70,14 +70,14 @@ class SentenceIndex {
       found = index_.find(hash = extend_source_hash(hash, run[length++]));
     } while (length < std::min(run.size(), kLongestIndexed) && found.list.size() > kFew);
     if (length == run.size()) return found;
-    room.clear();
+    buffer.clear();
     for (uint32_t sentence : found.list) {
       const Slice<Symbol> words = text_.sentence(sentence);
       if (std::search(words.begin(), words.end(), run.begin(), run.end()) != words.end()) {
-        room.push_back(sentence);
+        buffer.push_back(sentence);
       }
     }
-    return {room, nullptr};
+    return {buffer, nullptr};
   }
 
  private:

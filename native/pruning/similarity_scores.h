@@ -3,7 +3,7 @@
 
 #include "../grammar/decimal.h"
 #include "../grammar/rule_line.h"
-#include "../semantic/pair_similarity.h"
+#include "../semantic/autoencoder/pair_similarity.h"
 #include "table_chunk.h"
 
 namespace moses_ff {

@@ -12,14 +12,14 @@ namespace moses_ff {
 struct TableChunk {
   template <class Visit>
   void for_each(Visit visit) const {
-    PackedTable::Room room;
+    PackedTable::ReadBuffers buffers;
     size_t row = 0, next = 0;
-    table->scan_groups(begin, end, room, [&](packed::GroupReader& group) {
+    table->scan_groups(begin, end, buffers, [&](packed::GroupReader& group) {
       for (; group.skim(); ++row) {
         if (rows && (next == rows->size() || (*rows)[next] != row)) continue;
         ++next;
-        table->read_tail(group.tail(), room.rule);
-        visit(room.rule);
+        table->read_tail(group.tail(), buffers.rule);
+        visit(buffers.rule);
       }
     });
   }

@@ -32,7 +32,7 @@ Translations Decoder::decode(const Request& request, const Interrupt& interrupt)
   std::vector<std::string> words{"<s>"};
   words.insert(words.end(), request.words.begin(), request.words.end());
   words.push_back("</s>");
-  EdgeScorer scorer(*model_, rules->store(), weights_, {words, request.first_pass_phrases});
+  EdgeScorer scorer(*model_, rules->store(), weights_, {words, request.annotations});
   const CubePruning::Context context{options_, request.best > 1 || request.with_rule_keys, scorer,
                                      workspace->arena, interrupt};
   const auto new_chart = [&] {

@@ -18,7 +18,7 @@ float best_of(const Cell& cell) {
 }
 
 // A cube that was tried only at its corner, or not at all, may hide better points.
-float promise(const Cube* cube, float cell_best) {
+float inside_estimate(const Cube* cube, float cell_best) {
   return std::max(cube->best_score, std::min(corner_estimate(cube), cell_best));
 }
 
@@ -30,7 +30,7 @@ std::vector<float> outside_scores(const Fillings& first, float margin) {
     const float best = best_of(first[cell].cell);
     if (outside[cell] + best < -margin) continue;
     for (const Cube* cube : first[cell].cubes) {
-      const float total = outside[cell] + promise(cube, best);
+      const float total = outside[cell] + inside_estimate(cube, best);
       for (size_t gap = 0; gap < cube->gap_count; ++gap) {
         float& of_gap = outside[cube->gaps[gap]->cell];
         of_gap = std::max(of_gap, total - cube->gaps[gap]->scores[0]);
@@ -61,7 +61,7 @@ Cell search_again(const Fillings& first, float margin, CubePruning& pruning,
     cubes.clear();
     for (const Cube* old : first[cell].cubes) {
       Cube cube = *old;
-      if (promise(old, best) >= floor && refill_gaps(cube, cells)) {
+      if (inside_estimate(old, best) >= floor && refill_gaps(cube, cells)) {
         cubes.push_back(context.arena.make(cube));
       }
     }

@@ -1,8 +1,8 @@
 // Spends the pop limit where a quick first search shows that it could pay.
 //
-// The first search gives every cube a promise: about the best score that it will reach. From those,
-// each cell gets an outside score: the most that the rest of a translation adds to it. The second
-// search skips the cubes and edges that would then still fall a margin short of the best
+// The first search estimates each cube's inside score: about the best that it will reach. From
+// those, each cell gets an outside score: the most that the rest of a translation adds to it. The
+// second search skips the cubes and edges that would then still fall a margin short of the best
 // translation, and gives fewer pops to the cells that come near to that.
 #pragma once
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "grammar.h"
+#include "../features/grammar.h"
 
 namespace moses_ff {
 

@@ -33,9 +33,8 @@ struct Request {
   size_t best;  // how many translations
   bool distinct;
   bool with_derivations;
-  bool with_phrases;  // for a second pass
-  std::string first_pass_phrases;
   bool with_rule_keys;  // for pruning
+  Annotations annotations = {};
 };
 
 }  // namespace moses_ff

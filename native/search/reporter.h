@@ -1,8 +1,6 @@
 // Copies derivations out of the chart.
 #pragma once
 
-#include <deque>
-
 #include "../common/buffer.h"
 #include "best_derivations.h"
 #include "edge_scorer.h"
@@ -30,8 +28,7 @@ class Reporter {
       : scorer_(scorer), options_(options), request_(request), sums_(score_count) {}
 
   void add(const Derivation& derivation) {
-    append_words(derivation, true, result_.texts.emplace_back());
-    if (request_.with_phrases) add_phrases(derivation);
+    append_words(derivation, result_.texts.emplace_back());
     result_.totals.push_back(derivation.score);
     if (request_.with_derivations) result_.derivations.emplace_back();
     std::fill(sums_.begin(), sums_.end(), 0.0);
@@ -62,13 +59,13 @@ class Reporter {
     return visited_.insert(finish_hash(reinterpret_cast<uintptr_t>(thing))).second;
   }
 
-  void append_words(const Derivation& derivation, bool marks_unknown, std::string& text) const {
+  void append_words(const Derivation& derivation, std::string& text) const {
     const RuleView& rule = derivation.edge->rule->view;
     for (const Word* word : rule.target) {
       if (word->is_gap()) {
-        append_words(*derivation.children[word->gap], marks_unknown, text);
-      } else if (word->text != "<s>" && word->text != "</s>") {
-        const bool is_unknown = marks_unknown && rule.table == RuleView::kUnknownWord;
+        append_words(*derivation.children[word->gap], text);
+      } else if (!is_marker(word->text)) {
+        const bool is_unknown = rule.table == RuleView::kUnknownWord;
         if (!text.empty()) text += ' ';
         if (is_unknown) text += options_.unknown_prefix;
         text += word->text;
@@ -77,55 +74,40 @@ class Reporter {
     }
   }
 
-  void add_phrases(const Derivation& derivation) {
-    if (!is_new(&derivation)) return;
-    if (derivation.edge->rule->view.label == kLabelX) {
-      std::string phrase;
-      append_words(derivation, false, phrase);
-      if (!phrase.empty() && phrases_.insert(hash_bytes(phrase)).second) {
-        result_.phrases.append("\t").append(phrase);
-      }
-    }
-    for (size_t gap = 0; gap < derivation.edge->cube->gap_count; ++gap) {
-      add_phrases(*derivation.children[gap]);
-    }
-  }
-
   void add_steps(const Derivation& derivation) {
     const Edge& edge = *derivation.edge;
-    auto [known, is_new] = breakdown_of_.insert(finish_hash(reinterpret_cast<uintptr_t>(&edge)));
-    if (is_new) known = &breakdowns_.emplace_back(scorer_.breakdown(edge));
-    const std::vector<float>& scores = *known;
+    auto [step, is_new] = step_of_.insert(finish_hash(reinterpret_cast<uintptr_t>(&edge)));
+    if (is_new) {
+      step = result_.steps.size();
+      result_.steps.emplace_back().scores = scorer_.breakdown(edge);
+      if (request_.with_derivations) describe(edge, result_.steps.back());
+    }
+    const std::vector<float>& scores = result_.steps[step].scores;
     for (size_t i = 0; i < scores.size(); ++i) sums_[i] += scores[i];
-    if (request_.with_derivations) result_.derivations.back().push_back(step_of(edge, scores));
+    if (request_.with_derivations) result_.derivations.back().push_back(step);
     if (request_.with_rule_keys) result_.used_rules.push_back(text_key(edge.rule->view));
     for (size_t gap = 0; gap < edge.cube->gap_count; ++gap) add_steps(*derivation.children[gap]);
   }
 
-  static Step step_of(const Edge& edge, const std::vector<float>& scores) {
+  static void describe(const Edge& edge, Step& step) {
     const RuleView& rule = edge.rule->view;
-    Step step{edge.cube->span,
-              rule.table,
-              rule.label,
-              {},
-              {},
-              {},
-              rule.vectors.str(),
-              edge.ranked().future_score,
-              scores};
+    step.span = edge.cube->span;
+    step.table = rule.table;
+    step.label = rule.label;
+    step.vectors = rule.vectors.str();
+    step.future_score = edge.ranked().future_score;
     for (const Word* word : rule.source) step.source.emplace_back(word->text);
     for (const Word* word : rule.target) step.target.emplace_back(word->text);
+    for (const Word* word : rule.target) step.target_gaps.push_back(word->gap);
     for (Link link : rule.links) step.links.emplace_back(link.source, link.target);
-    return step;
   }
 
   EdgeScorer& scorer_;
   const SearchOptions& options_;
   const Request& request_;
   std::vector<double> sums_;
-  HashMap<const std::vector<float>*> breakdown_of_;
-  std::deque<std::vector<float>> breakdowns_;
-  HashMap<bool> visited_, phrases_;
+  HashMap<uint32_t> step_of_;  // by edge
+  HashMap<bool> visited_;
   Translations result_;
 };
 

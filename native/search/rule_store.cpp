@@ -8,19 +8,24 @@
 
 namespace moses_ff {
 
+// What is known of a feature's estimate for a rule: its value, or only that it is at most this.
+struct [[gnu::packed]] Estimate {
+  float at_most = 0;
+  bool is_exact = false;
+};
+
 struct StoredSide {
   uint16_t table, shard;
   bool extends;
   Slice<Symbol> symbols;  // none if the side has no rules
   Slice<const Word*> source;
-  StoredRule** kept;  // by rule: null until it makes a list
-  float* estimates;   // by rule and estimator; a positive x only says "at most -x"
+  StoredRule** kept;    // by rule: null until it makes a list
+  Estimate* estimates;  // by rule and estimator
 };
 
 namespace {
 
 constexpr size_t kBytesPerHashedSide = 80;  // here and in a RuleCache
-constexpr float kUnknown = 1e-30f;
 constexpr float kRoundingSlack = 1e-3f;
 
 const float* scores_of(const StoredRule& rule) { return reinterpret_cast<const float*>(&rule + 1); }
@@ -62,8 +67,8 @@ class RuleStore::Ranking {
     rules_.clear();
     bytes_.clear();
     const uint8_t gaps = std::count_if(source.begin(), source.end(), is_gap);
-    Rule& rule = room_.rule;
-    table_->for_each_group(source, hash, room_, [&](packed::GroupReader& group) {
+    Rule& rule = buffers_.rule;
+    table_->for_each_group(source, hash, buffers_, [&](packed::GroupReader& group) {
       RuleView view{int(table), kLabelX, gaps, source_words, {}, {}, rule.scores, {}, nullptr};
       while (store.reads_words_ ? group.next() : group.skim()) {
         view.label = rule.label;
@@ -91,7 +96,7 @@ class RuleStore::Ranking {
     for (uint32_t number = 0; number < size(); ++number) {
       const bool is_full = has_floor && best_.size() == limit;
       const float floor = is_full ? score_of(best_.back()) - kRoundingSlack : -INFINITY;
-      float* estimates = side.estimates + number * estimators.size();
+      Estimate* estimates = side.estimates + number * estimators.size();
       if (!reaches(rules_[number], floor, weights, estimates)) continue;
       const uint64_t entry =
           ranked(rules_[number].isolated_score + store_->weighted(estimates, weights), number);
@@ -122,13 +127,13 @@ class RuleStore::Ranking {
     const StoredSide& side = *rule.side;
     table_ = store.model_.grammar().tables()[side.table].rules.get();
     viewer_.start(store.model_.grammar(), side.table, side.symbols);
-    room_.rule.source.assign(side.symbols.begin(), side.symbols.end());
+    buffers_.rule.source.assign(side.symbols.begin(), side.symbols.end());
     const char* at = reinterpret_cast<const char*>(&rule + 1);
-    room_.rule.label = rule.label;
-    room_.rule.scores.resize(table_->score_count());
-    for (float& score : room_.rule.scores) score = take<float>(at);
-    table_->read_tail({at, rule.tail_size}, room_.rule);
-    return viewer_.view(room_.rule);
+    buffers_.rule.label = rule.label;
+    buffers_.rule.scores.resize(table_->score_count());
+    for (float& score : buffers_.rule.scores) score = take<float>(at);
+    table_->read_tail({at, rule.tail_size}, buffers_.rule);
+    return viewer_.view(buffers_.rule);
   }
 
   Slice<const Word*> source_words;
@@ -145,27 +150,28 @@ class RuleStore::Ranking {
 
   // Estimates are dear, and never above zero. So each is computed only as far as it takes to show
   // that the rule's future score is below `floor`.
-  bool reaches(const Skimmed& rule, float floor, const std::vector<float>& weights, float* known) {
+  bool reaches(const Skimmed& rule, float floor, const std::vector<float>& weights,
+               Estimate* known) {
     float score = rule.isolated_score;
     for (const Model::Slot* slot : store_->estimators_) {
       const float weight = weights[slot->first_score];
-      if (score - weight * std::abs(*known) < floor) return false;
-      if (*known > 0) {
+      if (score + weight * known->at_most < floor) return false;
+      if (!known->is_exact) {
         const char* tail = start_of(rule) + table_->score_count() * sizeof(float);
-        table_->read_target({tail, rule.tail_size}, room_.rule);
+        table_->read_target({tail, rule.tail_size}, buffers_.rule);
         const float least = std::isinf(floor) ? floor : std::min(0.0f, (floor - score) / weight);
-        const float estimate = slot->feature->estimate(viewer_.target(room_.rule), least);
-        *known = estimate < least ? -estimate : estimate;
-        if (*known > 0) return false;
+        const float estimate = slot->feature->estimate(viewer_.target(buffers_.rule), least);
+        *known = {estimate, !(estimate < least)};
+        if (!known->is_exact) return false;
       }
-      score += weight * *known++;
+      score += weight * known++->at_most;
     }
     return score >= floor;
   }
 
   const RuleStore* store_;
   const PackedTable* table_;
-  PackedTable::Room room_;
+  PackedTable::ReadBuffers buffers_;
   RuleViewer viewer_;
   std::vector<float> scratch_;
   std::vector<Skimmed> rules_;
@@ -209,9 +215,9 @@ SideMatch<RuleList> RuleStore::rank(size_t table, const std::vector<Symbol>& sou
     side = shard.arena.make(StoredSide{
         uint16_t(table), shard_number, hint.extends, shard.arena.copy<Symbol>(source),
         shard.arena.copy(ranking.source_words), shard.arena.allocate<StoredRule*>(ranking.size()),
-        shard.arena.allocate<float>(estimates)});
+        shard.arena.allocate<Estimate>(estimates)});
     std::fill_n(side->kept, ranking.size(), nullptr);
-    std::fill_n(side->estimates, estimates, kUnknown);
+    std::fill_n(side->estimates, estimates, Estimate{});
     shard.sides.insert(key).first = side;
   }
   const std::vector<uint64_t>& best = ranking.best(*side, from.table_limit, weights);
@@ -237,10 +243,11 @@ const ReadyRule& RuleStore::make_ready(StoredRule& rule) {
 
 ChartRule RuleStore::make(const RuleView& view, const std::vector<float>& weights,
                           Arena& arena) const {
-  std::vector<float> scratch(model_.score_count()), estimates;
+  std::vector<float> scratch(model_.score_count());
+  std::vector<Estimate> estimates;
   const float isolated = isolated_score(view, weights, scratch.data());
   for (const Model::Slot* slot : estimators_) {
-    estimates.push_back(slot->feature->estimate(view.target, -INFINITY));
+    estimates.push_back({slot->feature->estimate(view.target, -INFINITY), true});
   }
   StoredRule* stored =
       new (arena.allocate<StoredRule>(1)) StoredRule{{prepare(view, arena)}, nullptr, 0, kLabelX};
@@ -264,9 +271,10 @@ float RuleStore::isolated_score(const RuleView& view, const std::vector<float>& 
   return total;
 }
 
-float RuleStore::weighted(const float* estimates, const std::vector<float>& weights) const {
+float RuleStore::weighted(const Estimate* estimates, const std::vector<float>& weights) const {
   float total = 0;
-  for (const Model::Slot* slot : estimators_) total += *estimates++ * weights[slot->first_score];
+  for (const Model::Slot* slot : estimators_)
+    total += estimates++->at_most * weights[slot->first_score];
   return total;
 }
 

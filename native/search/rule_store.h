@@ -19,6 +19,7 @@ struct ReadyRule {
   RuleView view;
 };
 
+struct Estimate;
 struct StoredSide;
 
 struct StoredRule {
@@ -69,7 +70,7 @@ class RuleStore {
   // `scratch` has a zero for each score, before and after.
   float isolated_score(const RuleView& view, const std::vector<float>& weights,
                        float* scratch) const;
-  float weighted(const float* estimates, const std::vector<float>& weights) const;
+  float weighted(const Estimate* estimates, const std::vector<float>& weights) const;
 
   static constexpr size_t kShards = 32;
 

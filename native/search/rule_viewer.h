@@ -1,7 +1,7 @@
 // Shows a table's rules to the features.
 #pragma once
 
-#include "grammar.h"
+#include "../features/grammar.h"
 
 namespace moses_ff {
 

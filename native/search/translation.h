@@ -5,12 +5,15 @@
 
 namespace moses_ff {
 
-// One rule application of a derivation.
+inline bool is_marker(std::string_view word) { return word == "<s>" || word == "</s>"; }
+
+// One rule application. Unless derivations are asked for, it has only its scores.
 struct Step {
   Span span;
   int table;  // as in RuleView
   Label label;
   std::vector<std::string> source, target;
+  std::vector<int> target_gaps;            // as in Word
   std::vector<std::pair<int, int>> links;  // of the gaps too
   std::string vectors;
   float future_score;
@@ -21,9 +24,9 @@ struct Step {
 struct Translations {
   std::vector<std::string> texts;
   std::vector<float> totals;
-  std::vector<float> scores;                   // a row of Model::score_count() each
-  std::vector<std::vector<Step>> derivations;  // parents first, children in source order
-  std::string phrases;  // what their X nodes translate to, each once and after a tab
+  std::vector<float> scores;                       // a row of Model::score_count() each
+  std::vector<Step> steps;                         // which the derivations share
+  std::vector<std::vector<uint32_t>> derivations;  // parents first, children in source order
 
   // The text keys of the rules in the translations, and of all that lie on some complete
   // derivation.

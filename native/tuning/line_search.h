@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "tuning/pool.h"
+#include "pool.h"
 
 namespace moses_ff {
 

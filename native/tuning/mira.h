@@ -1,7 +1,7 @@
 // k-best MIRA (Cherry and Foster, 2012): margin updates from a feared translation to a hoped one.
 #pragma once
 
-#include "tuning/pool.h"
+#include "pool.h"
 
 namespace moses_ff {
 

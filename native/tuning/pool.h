@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <unordered_set>
 
-#include "tuning/references.h"
+#include "references.h"
 
 namespace moses_ff {
 

@@ -9,8 +9,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "common/hash.h"
-#include "tuning/bleu.h"
+#include "../common/hash.h"
+#include "bleu.h"
 
 namespace moses_ff {
 

@@ -3,6 +3,7 @@
 #include "features/standard.h"
 #include "lm/language_model.h"
 #include "search/decoder.h"
+#include "search/target_phrases.h"
 
 namespace moses_ff {
 namespace {
@@ -17,9 +18,9 @@ void bind_features(py::module_& module) {
   module.def("word_penalty", &make_feature<WordPenalty>);
   module.def("phrase_penalty", &make_feature<PhrasePenalty>);
   module.def("unknown_word_penalty", &make_feature<UnknownWordPenalty>);
-  module.def("table_scores", &make_feature<TableScores, int, size_t>);
-  module.def("language_model", &load_language_model, WithoutGil());
-  module.def("build_binary_lm", &build_binary_lm, WithoutGil());
+  module.def("table_scores", &make_feature<TableScores, int, size_t>, "table"_a, "size"_a);
+  module.def("language_model", &load_language_model, "path"_a, "lazily"_a, WithoutGil());
+  module.def("build_binary_lm", &build_binary_lm, "arpa_path"_a, "output_path"_a, WithoutGil());
   module.def("matched_ngram_lengths", &matched_ngram_lengths, WithoutGil());
   module.def("substitution_count", &make_feature<SubstitutionCount>);
   module.def("callback_feature", [](const py::object& hooks) {
@@ -46,7 +47,7 @@ void bind_results(py::module_& module) {
 
   py::class_<Translations>(module, "Translations")
       .def_readonly("texts", &Translations::texts)
-      .def_readonly("phrases", &Translations::phrases)
+      .def("target_phrases", &target_phrases, WithoutGil())
       .def_property_readonly("used_rules",
                              [](const Translations& self) { return to_array(self.used_rules); })
       .def_property_readonly("lattice_rules",
@@ -55,8 +56,11 @@ void bind_results(py::module_& module) {
                              [](const Translations& self) { return to_array(self.totals); })
       .def_property_readonly("scores",
                              [](const Translations& self) { return to_array(self.scores); })
-      .def("derivation",
-           [](const Translations& self, size_t rank) { return self.derivations.at(rank); });
+      .def("derivation", [](const Translations& self, size_t rank) {
+        std::vector<Step> steps;
+        for (uint32_t step : self.derivations.at(rank)) steps.push_back(self.steps[step]);
+        return steps;
+      });
 }
 
 }  // namespace
@@ -77,24 +81,26 @@ void bind_decoding(py::module_& module) {
            py::kw_only(), "pop_limit"_a, "stack_size"_a, "rule_limit"_a, "beam"_a, "rule_memory"_a,
            "guided"_a, "drop_unknown"_a, "unknown_prefix"_a, "unknown_suffix"_a);
 
+  py::class_<Span>(module, "Span").def(py::init<uint32_t, uint32_t>(), "begin"_a, "end"_a);
+
+  using Words = std::vector<std::string>;
   py::class_<SuppliedTranslation>(module, "SuppliedTranslation")
-      .def(py::init([](uint32_t begin, uint32_t end, std::vector<std::string> words, float score,
-                       bool exclusive) {
-        return SuppliedTranslation{{begin, end}, std::move(words), score, exclusive};
-      }));
+      .def(py::init<Span, Words, float, bool>(), "span"_a, "words"_a, "score"_a, "exclusive"_a);
+
+  py::class_<Request>(module, "Request")
+      .def(py::init<Words, std::vector<SuppliedTranslation>, size_t, bool, bool, bool>(), "words"_a,
+           "supplied"_a, py::kw_only(), "best"_a = 1, "distinct"_a = true,
+           "with_derivations"_a = false, "with_rule_keys"_a = false)
+      .def_readonly("words", &Request::words)
+      .def_readonly("supplied", &Request::supplied)
+      .def_readwrite("annotations", &Request::annotations);
 
   py::class_<Decoder>(module, "Decoder")
       .def(py::init<std::shared_ptr<LoadedModel>, std::vector<float>, SearchOptions>())
       .def(
           "decode",
-          [](Decoder& self, std::vector<std::string> words,
-             std::vector<SuppliedTranslation> supplied, size_t best, bool distinct,
-             bool with_derivations, bool with_phrases, std::string first_pass_phrases,
-             bool with_rule_keys, const Cancellation* cancellation) {
-            return self.decode(
-                {std::move(words), std::move(supplied), best, distinct, with_derivations,
-                 with_phrases, std::move(first_pass_phrases), with_rule_keys},
-                python_interrupt(cancellation));
+          [](Decoder& self, const Request& request, const Cancellation* cancellation) {
+            return self.decode(request, python_interrupt(cancellation));
           },
           WithoutGil());
 }

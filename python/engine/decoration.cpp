@@ -27,16 +27,19 @@ void bind_decoration(py::module_& module) {
 
   py::class_<Fillers::Source>(module, "FillerSource")
       .def(py::init<std::shared_ptr<Corpus>, Limits, std::vector<Block>,
-                    std::shared_ptr<FillerEncoder>>());
+                    std::shared_ptr<FillerEncoder>>(),
+           "corpus"_a, "limits"_a, "blocks"_a, "encoder"_a);
 
   Kind<Fillers>(module, "Fillers")
       .def_readonly_static("PARTS", &Fillers::kParts)
       .def("collect", &Fillers::collect, WithoutGil())
       .def("sort", &Fillers::sort, WithoutGil());
-  module.def("filler_index",
-             [](const Fillers::Source& source, bool medians) -> std::shared_ptr<Fillers> {
-               return std::make_shared<FillerIndex>(source, medians);
-             });
+  module.def(
+      "filler_index",
+      [](const Fillers::Source& source, bool medians) -> std::shared_ptr<Fillers> {
+        return std::make_shared<FillerIndex>(source, medians);
+      },
+      "source"_a, "medians"_a);
   module.def("filler_sums",
              [](const Fillers::Source& source, const Array<uint64_t>& keys,
                 const Array<uint8_t>& gaps) -> std::shared_ptr<Fillers> {
@@ -51,7 +54,8 @@ void bind_decoration(py::module_& module) {
       });
 
   Kind<TrainedDecoration>(module, "TrainedDecoration")
-      .def(py::init<const ModelFile&, const Corpus&, bool>(), WithoutGil());
+      .def(py::init<const ModelFile&, const Corpus&, bool>(), "model"_a, "corpus"_a, "stores"_a,
+           WithoutGil());
 
   Kind<ShuffledDecoration>(module, "ShuffledDecoration")
       .def(py::init<std::shared_ptr<Decoration>, uint64_t>())
@@ -70,7 +74,8 @@ void bind_decoration(py::module_& module) {
 
   py::class_<Decorator>(module, "Decorator")
       .def(py::init<std::shared_ptr<Decoration>, std::shared_ptr<InputMatcher>,
-                    std::shared_ptr<PackedTable>>())
+                    std::shared_ptr<PackedTable>>(),
+           "decoration"_a, "inputs"_a, "table"_a)
       .def("text", &Decorator::text, WithoutGil())
       .def("pack", &Decorator::pack, WithoutGil());
 }

@@ -29,12 +29,14 @@ void bind_extraction(py::module_& module) {
                        const Array<uint64_t>& source_starts, const Array<Symbol>& target,
                        const Array<uint64_t>& target_starts, const Array<uint64_t>& first_link,
                        const Array<uint16_t>& linked_source) {
-        return Corpus{Vocabulary(words),
-                      {to_vector(source), to_vector(source_starts)},
-                      {to_vector(target), to_vector(target_starts)},
-                      to_vector(first_link),
-                      to_vector(linked_source)};
-      }))
+             return Corpus{Vocabulary(words),
+                           {to_vector(source), to_vector(source_starts)},
+                           {to_vector(target), to_vector(target_starts)},
+                           to_vector(first_link),
+                           to_vector(linked_source)};
+           }),
+           "words"_a, "source"_a, "source_starts"_a, "target"_a, "target_starts"_a, "first_link"_a,
+           "linked_source"_a)
       .def_readonly("words", &Corpus::words);
 
   py::class_<Limits>(module, "Limits")
@@ -57,7 +59,8 @@ void bind_extraction(py::module_& module) {
              return py::make_tuple(sample.occurrences, sample.wanted, to_array(sample.prefixes));
            })
       .def("collect", &CorpusScanner::collect, WithoutGil())
-      .def("count_targets", &CorpusScanner::count_targets, WithoutGil())
+      .def("count_targets", &CorpusScanner::count_targets, "block"_a, "parts"_a, "filter"_a,
+           "rule_stride"_a, WithoutGil())
       .def_static("admit", [](Bytes hashes, py::array_t<uint8_t>& filter) {
         CorpusScanner::admit(hashes, filter.mutable_data(), filter.size());
       });
@@ -75,9 +78,11 @@ void bind_extraction(py::module_& module) {
   py::class_<ShardScorer>(module, "ShardScorer")
       .def(py::init([](std::shared_ptr<Corpus> corpus, const Array<double>& source_factors,
                        const Array<double>& target_factors, const Cutoffs& cutoffs) {
-        return std::make_unique<ShardScorer>(
-            corpus, LexicalFactors{to_vector(source_factors), to_vector(target_factors)}, cutoffs);
-      }))
+             return std::make_unique<ShardScorer>(
+                 corpus, LexicalFactors{to_vector(source_factors), to_vector(target_factors)},
+                 cutoffs);
+           }),
+           "corpus"_a, "source_factors"_a, "target_factors"_a, "cutoffs"_a)
       .def(
           "tally",
           [](const ShardScorer& self, Bytes occurrences, size_t parts, size_t slices) {
@@ -85,7 +90,7 @@ void bind_extraction(py::module_& module) {
             return std::tuple(std::move(tally.rules), std::move(tally.targets), as_list(tally.bins),
                               tally.rule_count);
           },
-          WithoutGil())
+          "occurrences"_a, "parts"_a, "slices"_a, WithoutGil())
       .def("text", &ShardScorer::text, WithoutGil())
       .def("pack", &ShardScorer::pack, WithoutGil());
 

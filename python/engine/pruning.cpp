@@ -4,7 +4,7 @@
 #include "pruning/rule_facts.h"
 #include "pruning/similarity_scores.h"
 #include "pruning/syntax_marks.h"
-#include "semantic/parses.h"
+#include "semantic/syntax/parses.h"
 
 namespace moses_ff {
 namespace {
@@ -14,8 +14,10 @@ void bind_chunks(py::module_& module) {
   py::class_<TableChunk>(module, "TableChunk")
       .def(py::init([](std::shared_ptr<PackedTable> table, uint64_t begin, uint64_t end,
                        const std::optional<Array<uint32_t>>& rows) {
-        return TableChunk{table, begin, end, rows ? std::optional(to_vector(*rows)) : std::nullopt};
-      }))
+             return TableChunk{table, begin, end,
+                               rows ? std::optional(to_vector(*rows)) : std::nullopt};
+           }),
+           "table"_a, "begin"_a, "end"_a, "rows"_a = py::none())
       .def("piece", &TableChunk::piece, WithoutGil())
       .def("describe", [](const TableChunk& self, size_t score) {
         return array_from([&] { return describe(self, score); },
@@ -39,7 +41,8 @@ void bind_chunks(py::module_& module) {
     return array_from([&] { return similarities(model, chunk); }, 2);
   });
   module.def("pack_with_similarities", &pack_with_similarities, WithoutGil());
-  module.def("text_with_similarities", &text_with_similarities, WithoutGil());
+  module.def("text_with_similarities", &text_with_similarities, "model"_a, "text"_a, "first_line"_a,
+             "is_phrase_based"_a, WithoutGil());
 }
 
 void bind_syntax(py::module_& module) {
@@ -66,7 +69,8 @@ void bind_syntax(py::module_& module) {
 
   py::class_<SyntaxMarks>(module, "SyntaxMarks")
       .def(py::init<std::shared_ptr<Corpus>, const Limits&, SideParses, SideParses,
-                    const Vocabulary&>())
+                    const Vocabulary&>(),
+           "corpus"_a, "limits"_a, "source"_a, "target"_a, "words"_a)
       .def("entries", [](const SyntaxMarks& self,
                          Block block) { return array_from([&] { return self.entries(block); }); })
       .def("of", [](const SyntaxMarks& self, const TableChunk& chunk, const KeyIndex& index) {
@@ -89,13 +93,16 @@ void bind_pruning(py::module_& module) {
   module.def("composition_entries", [](const TableChunk& chunk, size_t score) {
     return array_from([&] { return Composition::entries(chunk, score); });
   });
-  module.def("compositions", [](const TableChunk& chunk, const KeyIndex& index, bool may_swap) {
-    return array_from([&] { return Composition::of(chunk, index, may_swap); });
-  });
+  module.def(
+      "compositions",
+      [](const TableChunk& chunk, const KeyIndex& index, bool may_swap) {
+        return array_from([&] { return Composition::of(chunk, index, may_swap); });
+      },
+      "chunk"_a, "index"_a, "may_swap"_a);
 
   py::class_<Fisher>(module, "Fisher")
       .def(py::init<size_t>())
-      .def("significance", &Fisher::significance);
+      .def("significance", &Fisher::significance, "source"_a, "target"_a, "joint"_a);
 
   module.attr("COOCCURRENCE_NAMES") = kCooccurrenceNames;
   py::class_<Cooccurrence>(module, "Cooccurrence")

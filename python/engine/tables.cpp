@@ -79,12 +79,8 @@ void bind_tables(py::module_& module) {
       .def("finish", &PackWriter::finish, WithoutGil());
 
   py::class_<ParsedChunk>(module, "ParsedChunk")
-      .def(py::init(
-          [](std::string_view text, uint64_t first_line, int scores, bool is_phrase_based) {
-            return without_gil([&] {
-              return std::make_unique<ParsedChunk>(text, first_line, scores, is_phrase_based);
-            });
-          }))
+      .def(py::init<std::string_view, uint64_t, int, bool>(), "text"_a, "first_line"_a, "scores"_a,
+           "is_phrase_based"_a, WithoutGil())
       .def_readonly("model_id", &ParsedChunk::model_id)
       .def_readonly("local_piece", &ParsedChunk::local_piece)
       .def("adopt", &ParsedChunk::adopt, WithoutGil())

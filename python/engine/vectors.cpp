@@ -2,10 +2,10 @@
 
 #include "bindings.h"
 #include "common/buffer.h"
-#include "features/semantic.h"
-#include "semantic/greedy_forest.h"
-#include "semantic/pair_similarity.h"
-#include "semantic/semantic_scorer.h"
+#include "features/scorer_feature.h"
+#include "semantic/autoencoder/greedy_forest.h"
+#include "semantic/autoencoder/pair_similarity.h"
+#include "semantic/registry.h"
 
 namespace moses_ff {
 namespace {
@@ -76,13 +76,46 @@ Array<float> dequantize_rule(const VectorModel& model, std::string_view bytes) {
   return vectors;
 }
 
-SemanticOptions semantic_options(bool is_two_pass,
-                                 const std::map<std::string, std::string>& settings) {
-  SemanticOptions options(is_two_pass);
-  for (const auto& [key, value] : settings) {
-    if (!options.set(key, value)) throw InputError("the feature has no key " + key + "=");
-  }
-  return options;
+py::tuple greedy_forest(const Array<float>& encoder, const Array<float>& decoder,
+                        const Array<float>& words, const std::vector<int>& lengths) {
+  const size_t dimension = words.shape(1);
+  const Autoencoder autoencoder(Layer(encoder.data(), 2 * dimension, dimension),
+                                Layer(decoder.data(), dimension, 2 * dimension));
+  const float* vectors = words.data();
+  const GreedyForest forest =
+      without_gil([&] { return GreedyForest(autoencoder, vectors, lengths); });
+  return py::make_tuple(to_array(forest.left), to_array(forest.right), to_array(forest.heights),
+                        forest.error);
+}
+
+// As moses_ff/vectors/model.py numbers them.
+const std::vector<std::string> kNumberedKinds = {"autoencoder", "syntax", "trained"};
+
+void bind_registry(py::module_& module) {
+  using Given = decltype(Settings::given);
+  using ReadFile = decltype(Settings::read_file);
+  py::class_<ScorerType>(module, "ScorerType")
+      .def_readonly("feature", &ScorerType::feature)
+      .def_readonly("model_kind", &ScorerType::model_kind)
+      .def_readonly("input_key", &ScorerType::input_key)
+      .def_readonly("score_names", &ScorerType::score_names)
+      .def_readonly("has_state", &ScorerType::has_state)
+      .def("check",
+           [](const ScorerType& self, const Given& given) { check_settings(self, {given}); })
+      .def("require_kind", &require_kind, "kind"_a, "model"_a = "the model")
+      .def("require_fitting",
+           [](const ScorerType& self, size_t kind) {
+             require_kind(self, kNumberedKinds.at(kind), "the model");
+           })
+      .def("load",
+           [](const ScorerType& self, const Given& given,
+              const ReadFile& read_file) -> std::shared_ptr<Feature> {
+             return std::make_shared<ScorerFeature>(self, load_scorer(self, {given, read_file}));
+           });
+  module.attr("SCORER_TYPES") = registry();
+  module.def("scorer_type", [](const std::string& feature, const Given& given) {
+    return scorer_type(feature, {given});
+  });
 }
 
 }  // namespace
@@ -93,7 +126,7 @@ void bind_vectors(py::module_& module) {
   module.attr("TAGS") = std::vector<std::string>(kTags, kTags + kTagCount);
   module.attr("WIDEST_SPAN") = kWidestSpan;
   module.def("spellings", &spellings);
-  module.def("embed_words", &embed_words);
+  module.def("embed_words", &embed_words, "tokens"_a, "merges"_a, "token_vectors"_a, "words"_a);
 
   module.def("vector_model_file", [](const Sections& sections) {
     return py::bytes(file_header(kVectorModelFormat) + file_trailer(kFileHeaderSize, sections));
@@ -102,39 +135,27 @@ void bind_vectors(py::module_& module) {
   py::class_<ModelFile>(module, "ModelFile")
       .def(py::init<const std::string&>())
       .def_property_readonly("id", &ModelFile::id)
-      .def_property_readonly("kind", [](const ModelFile& self) { return int{self.kind()}; })
+      .def_property_readonly("kind_name", &ModelFile::kind)
+      .def_property_readonly("kind",
+                             [](const ModelFile& self) {
+                               const auto found = std::find(kNumberedKinds.begin(),
+                                                            kNumberedKinds.end(), self.kind());
+                               self.require(found != kNumberedKinds.end());
+                               return found - kNumberedKinds.begin();
+                             })
       .def("section", [](const ModelFile& self, const std::string& name) {
         return py::bytes(view(self.section(name)));
       });
 
   py::class_<VectorModel>(module, "VectorModel")
       .def(py::init<const ModelFile&>())
-      .def("encode", &encode_phrases)
-      .def("cross", &cross)
+      .def("encode", &encode_phrases, "phrases"_a, "target"_a)
+      .def("cross", &cross, "vectors"_a, "from_target"_a)
       .def("dequantize", &dequantize_rule);
 
-  py::class_<SemanticOptions>(module, "SemanticOptions")
-      .def(py::init(&semantic_options))
-      .def("require_fitting",
-           [](const SemanticOptions& self, int kind) {
-             require_fitting(self, static_cast<ModelKind>(kind), "the model");
-           })
-      .def("load", [](SemanticOptions self, const decltype(SemanticOptions::read_file)& read_file) {
-        self.read_file = read_file;
-        return load_semantic_feature(self);
-      });
+  bind_registry(module);
 
-  module.def("greedy_forest", [](const Array<float>& encoder, const Array<float>& decoder,
-                                 const Array<float>& words, const std::vector<int>& lengths) {
-    const size_t dimension = words.shape(1);
-    const Autoencoder autoencoder(Layer(encoder.data(), 2 * dimension, dimension),
-                                  Layer(decoder.data(), dimension, 2 * dimension));
-    const float* vectors = words.data();
-    const GreedyForest forest =
-        without_gil([&] { return GreedyForest(autoencoder, vectors, lengths); });
-    return py::make_tuple(to_array(forest.left), to_array(forest.right), to_array(forest.heights),
-                          forest.error);
-  });
+  module.def("greedy_forest", &greedy_forest, "encoder"_a, "decoder"_a, "words"_a, "lengths"_a);
 }
 
 }  // namespace moses_ff

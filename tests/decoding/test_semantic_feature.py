@@ -114,14 +114,16 @@ def test_a_line_must_fit_its_model(variants, trained, tmp_path):
     bare = write_random_model(tmp_path / "bare.model")
     for model, keys, message in (
         (trained.model, "side=source", "needs similarity=dot"),
-        (trained.model, "similarity=dot side=target", "has no target side"),
+        (trained.model, "similarity=dot side=target", "side=target is not supported with trained"),
         (trained.model, "similarity=dot glue=1", "has no glue constant"),
-        (bare, "similarity=dot", "is not from --method trained"),
+        (bare, "similarity=dot", "similarity=dot has no use"),
         (bare, "side=target", "has no projection"),
         (bare, "projection=linear", "needs side=target"),
         (bare, f"parses={variants.parses_file}", "parses= has no use"),
-        (bare, "similarity=near", "use cosine or euclidean or dot"),
-        (variants.model("syntax"), "", "parses= must name"),
+        (bare, "similarity=near", "use cosine or euclidean"),
+        (variants.model("syntax"), "", "it needs parses="),
+        (bare, "phrases=some", "the key phrases= is not supported"),
+        (bare, "glue=high", "use a number"),
     ):
         line = f"SemanticNonterminal path={model} {keys}"
         with pytest.raises(InputError, match=message):

@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 
@@ -32,7 +33,7 @@ def assert_installs_once_and_leaves_no_trace(root):
     before = snapshot(root)
     assert "rebuild Moses" in run("moses-ff", "install-feature", root).stdout
     installed = snapshot(root)
-    assert installed[root / "moses/FF/Factory.cpp"].count(b"(SemanticNonterminal);") == 1
+    assert installed[root / "moses/FF/Factory.cpp"].count(b'("SemanticNonterminal",') == 1
     assert installed[root / "moses/PP/Factory.cpp"].count(b'("SemanticVectors",') == 1
     assert not install_feature(root)
     assert snapshot(root) == installed
@@ -73,6 +74,29 @@ def test_the_installed_core_is_cpp11_that_needs_nothing_else(tmp_path):
     install_feature(tmp_path)
     folder = tmp_path / "moses/FF/moses_ff"
     assert len(list(folder.glob("moses/*.h"))) == len(list(ROOT.glob("native/moses/*.h")))
-    source = '#include "semantic/semantic_scorer.h"\n#include "grammar/rule_matcher.h"\n'
+    source = '#include "semantic/registry.h"\n#include "grammar/rule_matcher.h"\n'
     options = ["-std=c++11", "-Wall", "-Werror", "-fsyntax-only", "-I", folder, "-x", "c++", "-"]
     subprocess.run([shutil.which("c++"), *options], input=source, text=True, check=True)
+
+
+def test_an_update_leaves_no_header_of_the_first_release(tmp_path):
+    fresh, old = tmp_path / "fresh", tmp_path / "old"
+    for root in fresh, old:
+        make_tree(root, SKELETON)
+    for name in json.loads((ROOT / "moses_ff/first_release_headers.json").read_text()):
+        shown = subprocess.run(
+            ["git", "show", f"c04cce6:native/{name}"], cwd=ROOT, capture_output=True
+        )
+        if shown.returncode:
+            pytest.skip("this copy of the project lacks the first release's commit")
+        make_tree(old / "moses/FF/moses_ff", {name: shown.stdout})
+    with (old / "moses/PP/Factory.cpp").open("a") as factory:
+        factory.write(
+            '#include "moses/FF/moses_ff/moses/semantic_vectors_property.h"  // moses-ff\n'
+        )
+
+    def contents(root):
+        assert install_feature(root)
+        return {path.relative_to(root): text for path, text in snapshot(root).items()}
+
+    assert contents(old) == contents(fresh)

@@ -1,8 +1,23 @@
 """Against outputs of real Moses on the sample corpus; moses_runs.py made them."""
 
-from moses_runs import INPUT, OUTPUTS, RECORDED, TABLE_PAIRS, decoding_flags, trained_flags
+import numpy as np
+from moses_runs import (
+    INPUT,
+    OUTPUTS,
+    RECORDED,
+    TABLE_PAIRS,
+    TRAINED_INPUT,
+    decoding_flags,
+    trained_flags,
+)
 from support import run
-from systems import assert_same_lists, assert_same_table, assert_same_trace, first_pairs
+from systems import (
+    assert_same_lists,
+    assert_same_table,
+    assert_same_trace,
+    first_pairs,
+    parse_nbest,
+)
 
 from moses_ff import extract
 
@@ -27,5 +42,8 @@ def test_decoding_with_the_feature(tmp_path):
 
 
 def test_decoding_with_trained_vectors(tmp_path):
-    lists = run("moses-ff-decode", *trained_flags(tmp_path), stdin=INPUT).stdout
-    assert_same_lists(lists, (RECORDED / "trained-nbest.txt").read_text())
+    lists = run("moses-ff-decode", *trained_flags(tmp_path), stdin=TRAINED_INPUT).stdout
+    recorded = (RECORDED / "trained-nbest.txt").read_text()
+    assert_same_lists(lists, recorded)
+    trained = [values[-4:-1] for best in parse_nbest(recorded).values() for *_, values in best]
+    assert np.count_nonzero(trained, axis=0).min() >= 10

@@ -1,0 +1,46 @@
+"""Two-pass decoding: a search without the features that read its phrases, and then one with."""
+
+from dataclasses import dataclass
+
+from moses_ff import _engine
+from moses_ff.decoding.config import Config
+from moses_ff.decoding.loading import Loaded
+
+PHRASES_KEY = "phrases"
+SECOND_PASS_TYPES = {t.feature for t in _engine.SCORER_TYPES if t.input_key == PHRASES_KEY}
+
+_FIRST_PASS_NBEST = 100
+
+
+@dataclass(frozen=True)
+class TwoPasses:
+    first: _engine.Decoder
+    second: _engine.Decoder
+
+    def decode(
+        self, request: _engine.Request, cancellation: _engine.Cancellation | None
+    ) -> _engine.Translations:
+        request.annotations = {PHRASES_KEY: first_pass(self.first, request, cancellation)}
+        return self.second.decode(request, cancellation)
+
+
+Engine = _engine.Decoder | TwoPasses
+
+
+def engine_for(loaded: Loaded, config: Config) -> Engine:
+    """It runs a first pass only for a feature that has no file of phrases."""
+    whole = loaded.decoder(config, config.features)
+    later = [f for f in config.features if f.type in SECOND_PASS_TYPES]
+    if all(PHRASES_KEY in feature.settings for feature in later):
+        return whole
+    return TwoPasses(loaded.decoder(config, [f for f in config.features if f not in later]), whole)
+
+
+def first_pass(
+    engine: Engine, request: _engine.Request, cancellation: _engine.Cancellation | None = None
+) -> str:
+    """The phrases of the best translations, each after a tab."""
+    first = _engine.Request(
+        request.words, request.supplied, best=_FIRST_PASS_NBEST, with_derivations=True
+    )
+    return "\t".join(["", *engine.decode(first, cancellation).target_phrases()])

@@ -1,0 +1,161 @@
+// The contract between a model and the decoders. Ours (features/scorer_feature.h) and Moses
+// (moses/scorer_feature.h) each run any Scorer, and Python asks registry.h what there is.
+//
+// A model is a subclass of Scorer with a line in registry.h. It has
+//
+//   static ScorerType type();                  // all that is known before anything is loaded
+//   MyScorer(const ModelFile&, const Settings&);
+//
+// A decoder then calls
+//
+//   scorer.accept_table(model id);             // for each decorated table
+//   scorer.require_vectors();                  // after the last
+//   sentence = scorer.start_sentence(input);
+//   scorer.prepare(rule, prepared);            // before a rule is first applied
+//   sentence->score(applied, scores);          // for a rule over a span, whatever fills its gaps
+//   sentence->score_with_state(applied, gap_states, state, scores);  // for each hypothesis
+//
+// Pitfalls:
+// - Threads share a scorer. A Sentence belongs to one, and is the place for caches.
+// - Any call may be repeated or its result reused, so it must depend on its arguments alone.
+// - A state must hold all that later scores depend on, such as the boundary words and their source
+//   positions. N-best lists swap hypotheses with equal states, and do not score them again.
+// - Glue rules, unknown words and translations from the input are rules too, without vectors.
+// - Moses compiles this: use header-only C++11, and throw InputError for what a user can mend.
+#pragma once
+
+#include <atomic>
+
+#include "../common/input.h"
+#include "../common/slice.h"
+#include "../common/span.h"
+#include "../grammar/rule.h"
+#include "../grammar/vector_property.h"
+#include "core/model_file.h"
+#include "core/settings.h"
+
+namespace moses_ff {
+
+class Scorer;
+
+// A decoder needs this to check a line and to count its weights, so no model is opened for it.
+struct ScorerType {
+  bool has_key(const std::string& name) const {
+    const auto is_it = [&](const Key& key) { return key.name == name; };
+    return name == "path" || name == input_key || std::any_of(keys.begin(), keys.end(), is_it);
+  }
+
+  std::string feature;  // the first word of its line in moses.ini
+  // Types may share that word if they agree in has_state. A line then has the first one whose
+  // marker it bears: "key=value", "key=" for any value, or "" for any line.
+  std::string marker;
+  std::string model_kind;  // of the file that path= names
+  std::vector<Key> keys;   // besides path=, and those of every feature
+  // A key, if any, that names a file with an entry for each input sentence. Without that file our
+  // decoder may pass the entry as an annotation, and Moses refuses the line.
+  std::string input_key;
+  std::vector<std::string> score_names;
+  bool has_stateless_scores = true;          // whether to call score()
+  bool has_state = false;                    // whether to call score_with_state()
+  void (*check)(const Settings&) = nullptr;  // for what `keys` cannot say
+  Scorer* (*make)(const ModelFile&, const Settings&) = nullptr;  // the registry sets it
+};
+
+struct TargetSymbol {
+  Bytes word;
+  int gap;  // its number in source order, or -1 for a word
+};
+
+// A rule, wherever it may be applied. What it points to is valid only during prepare().
+struct RuleToScore {
+  // Of the glue rules, only S → S X has no terminal.
+  bool joins_glue() const { return !vectors.size && gap_count == source_size; }
+
+  Label label;
+  size_t source_size, gap_count;
+  Slice<TargetSymbol> target;
+  Slice<Link> links;  // of the gaps too, in any order
+  Bytes vectors;      // from its table or from encoder(); none if it has none
+};
+
+// A rule over a span of the input.
+struct AppliedRule {
+  // Calls visit(position in the input, is a gap) for each symbol of the source side.
+  template <class Visit>
+  void for_each_symbol(Visit visit) const {
+    for (uint32_t at = span.begin, gap = 0; at < span.end;) {
+      const bool is_gap = gap < gap_count && gaps[gap].begin == at;
+      visit(at, is_gap);
+      at = is_gap ? gaps[gap++].end : at + 1;
+    }
+  }
+
+  const char* prepared;  // not aligned; null if prepare() wrote nothing
+  Span span;
+  const Span* gaps;  // in source order
+  size_t gap_count;
+};
+
+// For a model whose vectors follow from the rule alone, so that a packed table stores none.
+class RuleEncoder {
+ public:
+  virtual ~RuleEncoder() {}
+  virtual const Vocabulary& words() const = 0;
+
+  // `symbols` has the symbol among words() of each word in the rule's own vocabulary, or a later
+  // one for a word that the model lacks.
+  virtual void encode(const Rule&, const std::vector<Symbol>& symbols, std::string&) const = 0;
+};
+
+class Scorer {
+ public:
+  // Both hooks add to `scores`, which has a value for each score name.
+  class Sentence {
+   public:
+    virtual ~Sentence() {}
+
+    // Not called for a rule with nothing prepared.
+    virtual void score(const AppliedRule&, float* /*scores*/) {}
+
+    // Reads the states of the hypotheses in the gaps, writes that of the new one, and returns its
+    // hash: hypotheses with equal hashes recombine. States are plain bytes, aligned to eight.
+    virtual uint64_t score_with_state(const AppliedRule&, const void* const* /*gap_states*/,
+                                      void* /*state*/, float* /*scores*/) {
+      return 0;
+    }
+  };
+
+  explicit Scorer(const ModelFile& file) : file_(file) {}
+  virtual ~Scorer() {}
+
+  virtual size_t state_size() const { return 0; }  // a multiple of eight
+  virtual const RuleEncoder* encoder() const { return nullptr; }
+
+  // Appends to the empty `prepared` all that the hooks need of the rule, in any layout.
+  virtual void prepare(const RuleToScore&, std::string& prepared) const = 0;
+
+  // The input is valid only during the call.
+  virtual std::unique_ptr<Sentence> start_sentence(const Input&) const = 0;
+
+  // Another model's vectors, or none at all, would give wrong scores without a word. A model that
+  // reads no vectors overrides both of these to do nothing.
+  virtual void accept_table(const std::string& model_id) const {
+    if (model_id != file_.id()) {
+      throw InputError("the rule table was decorated with the vector model " + model_id + ", but " +
+                       file_.name() + " is the model " + file_.id() +
+                       "; use the first, or run decorate-rules again with this one");
+    }
+    if (!has_vectors_) has_vectors_ = true;
+  }
+
+  virtual void require_vectors() const {
+    if (has_vectors_) return;
+    throw InputError("no rule table has semantic vectors; add them with decorate-rules");
+  }
+
+ private:
+  ModelFile file_;
+  mutable std::atomic<bool> has_vectors_{false};
+};
+
+}  // namespace moses_ff

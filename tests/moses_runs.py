@@ -20,6 +20,7 @@ from systems import (
 )
 
 import moses_ff
+from moses_ff.files import read_lines
 
 RECORDED = ROOT / "tests/moses/recorded"
 TABLE_PAIRS = 12
@@ -32,7 +33,8 @@ INPUT = as_input(
         'wo ist <n translation="the lift||a lift" prob="0.6||0.4">der fahrstuhl</n> ?',
     ]
 )
-TRAINED_INPUT = INPUT + as_input(SENTENCES[8:])  # some of these need reordering
+REORDERED = [line for line in read_lines(CORPUS[0]) if " nicht " in line]
+TRAINED_INPUT = INPUT + as_input(REORDERED[:10])
 
 
 def moses_program(name, *arguments, stdin="", cwd=None):

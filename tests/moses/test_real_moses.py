@@ -113,7 +113,7 @@ def test_a_table_from_moses_is_decorated_for_moses(sample, tmp_path):
 
 @needs_feature
 def test_moses_runs_a_trained_system(system):
-    encoded = as_input([system.source_text.encode("Der Hund ist im Garten.")])
+    encoded = as_input(SENTENCES[:2])
     ours = run("moses-ff-decode", "-f", system.folder / "moses.ini", *NBEST, stdin=encoded).stdout
     theirs = moses_program("bin/moses", "-f", "moses.ini", *NBEST, stdin=encoded, cwd=system.folder)
     assert_same_lists(ours, theirs, least_shared=0.8)

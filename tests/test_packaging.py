@@ -71,4 +71,4 @@ def test_it_works_outside_the_checkout(installed, tmp_path):
     corpus = ["--source", SAMPLE / "train.de", "--target", SAMPLE / "train.en"]
     run(*moses_ff, "train", *corpus, "-o", "system")
     assert "garden" in run(*moses_ff, "translate", "system", stdin="Der Hund ist im Garten.")
-    assert "<meter" in run(*moses_ff, "explain", "system", "Ich habe einen Hund.", "--html", "-")
+    assert "dog" in run(*moses_ff, "explain", "system", "Ich habe einen Hund.", "--html", "-")

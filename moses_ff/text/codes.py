@@ -61,7 +61,7 @@ _URL = (
     r"(?:[A-Za-z][A-Za-z0-9+]{1,15}+://|(?:mailto|tel|urn|doi):(?=\w)|www\.)"
     rf"(?:(?:&amp;|[.,:;!?&@$|\[\]]){{0,4}}{_URL_END})*+"
 )
-_HOST = rf"(?:{_ALPHANUMERIC}|-){{1,63}}+(?:\.{_ALPHANUMERIC}[-\p{{Latin}}0-9]{{0,62}}+){{1,8}}"
+_HOST = rf"(?:{_ALPHANUMERIC}|-){{1,63}}+(?:\.{_ALPHANUMERIC}[-\p{{Latin}}0-9]{{0,62}}+){{0,8}}"
 _PATH = (
     rf"(?<![{LETTER}\d/)])(?:~|\.\.?)?/(?=[.\p{{Latin}}_%${{*]|\d++/)(?:{_PATH_PART}/?|\.\./)++"
     rf"|{_START}(?:[A-Za-z]:|%\w{{2,60}}+%|\\|\.\.?)\\"

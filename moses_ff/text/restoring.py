@@ -2,13 +2,22 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
+import regex
+
+from moses_ff.text.codes import NUMBER
 from moses_ff.text.markup import wrap
 from moses_ff.text.masks import restore_order, unmask
 from moses_ff.text.pair import Encoded, TextPair
+from moses_ff.text.styles import give_capitals
 from moses_ff.text.tokens import SPACES, Token, is_sign, is_word, joined
 
+_CONTINUES_CODE = regex.compile(r"[\p{Latin}\d_]{2}")
+_DOUBLE_QUOTES = ('"', "“”„", "«»")
+_OPENING, _CLOSING = regex.compile(r"(?![„‚])\p{Ps}"), regex.compile(r"\p{Pe}")
+_SINGLE_QUOTES = "'‘’‚"
 _FAULTS_FOR_ORDER = 100  # the wrong value in a placeholder is worse than a misplaced tag
 
 
@@ -38,6 +47,10 @@ def restore(
     output[0].gap = ""
     faults += _FAULTS_FOR_ORDER * restore_order(output)
     pair.styles.give(output, piece.tokens, source.style, pair.target.truecaser)
+    if not pair.source.truecaser.capitalises_nouns:
+        give_capitals(output, piece.tokens, source.style, pair.target.truecaser)
+    faults += _part_codes(output, piece.tokens)
+    faults += _is_balanced(piece.tokens) and not _is_balanced(output)
     if piece.accelerator:
         piece.accelerator.put_back(output, piece.tokens, pair.accelerators)
     if piece.elements:
@@ -57,3 +70,29 @@ def _keep_copies(
             token.text, token.is_copy = origin.written, True
             if is_sign(token.text) or pair.source.spacing.forms.get(origin.text):
                 token.left, token.right = origin.left, origin.right
+
+
+def _part_codes(output: Sequence[Token], source: Sequence[Token]) -> int:
+    """Put a space where a word would become part of a code. Returns how many it took."""
+    count = 0
+    for before, token in pairwise(output):
+        if token.gap or not (before.code or token.code):
+            continue
+        has_ending = before.code == NUMBER and not (token.code or token.left)  # 3rd
+        as_source = any(i - 1 in before.links and not source[i].gap for i in token.links)
+        if not (has_ending or as_source) and _CONTINUES_CODE.match(before.text[-1] + token.text):
+            token.gap = " "
+            count += 1
+    return count
+
+
+def _is_balanced(tokens: Sequence[Token]) -> bool:
+    """Whether quotes and brackets come in pairs. A lone apostrophe may end a word."""
+    signs = [token for token in tokens if not token.code and is_sign(token.text)]
+    text = "".join(token.text for token in signs)
+    singles = [token for token in signs if token.text in _SINGLE_QUOTES]
+    return (
+        len(_OPENING.findall(text)) == len(_CLOSING.findall(text))
+        and all(sum(map(text.count, family)) % 2 == 0 for family in _DOUBLE_QUOTES)
+        and (len(singles) % 2 == 0 or not any(token.gap for token in singles))
+    )

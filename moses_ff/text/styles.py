@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from moses_ff.text.casing import (
     Truecaser,
@@ -29,16 +30,38 @@ def take_style(tokens: list[Token], truecaser: Truecaser) -> str:
     if _is_title(tokens, words, truecaser) and _respell(words[1:], truecaser):
         style = TITLE
     truecaser.truecase(tokens, always=True)
+    for before, word in pairwise(tokens):
+        if before.text == ":" and not word.code and is_capitalised(word.text):
+            word.text = truecaser.usual(word.text)
     _respell(
         [
             word
             for word in words
             if not truecaser.is_attested(word.text)
+            and word.text[1:]
             and not (word.text.isupper() and len(word.text) <= _LONGEST_ABBREVIATION)
         ],
         truecaser,
     )
     return style
+
+
+def give_capitals(
+    output: list[Token], source: Sequence[Token], style: str, truecaser: Truecaser
+) -> None:
+    """Where a word inside a sentence lost its capital, as in `the "Home" page`, give it back."""
+    starts = {id(word) for _, word in sentence_starts(source)}
+    lowered = {
+        i
+        for i, word in enumerate(source)
+        if word.text.islower() and is_capitalised(word.written) and id(word) not in starts
+    }
+    for before, word in pairwise(output if style != TITLE else ()):
+        # A capital after a colon belongs to that place, not to the word.
+        origins = lowered.intersection(word.links)
+        if is_word(word) and any(before.text == ":" or source[i - 1].text != ":" for i in origins):
+            word.text = truecaser.capital(word.text)
+            lowered.difference_update(word.links)
 
 
 @dataclass(frozen=True)
@@ -87,8 +110,7 @@ class Styles:
             is_guess = not (truecaser.capitalises_nouns or truecaser.is_attested(word.text))
             if is_guess and origins and all(origin.text.islower() for origin in origins):
                 word.text = truecaser.small(word.text)
-            is_stressed = any(o.written.isupper() and not o.text.isupper() for o in origins)
-            if follows_capitals and (style == CAPITALS or (is_stressed and _is_long(origins))):
+            if follows_capitals and (style == CAPITALS or any(map(_is_stressed, origins))):
                 word.text = truecaser.upper(word.text)
             elif style == TITLE and style in self.followed and _is_major(word.text, truecaser):
                 word.text = truecaser.capital(word.text)
@@ -146,8 +168,10 @@ def _respell(words: Sequence[Token], truecaser: Truecaser) -> bool:
     return changed
 
 
-def _is_long(words: Sequence[Token]) -> bool:
-    return any(len(word.written) > _LONGEST_ABBREVIATION for word in words)
+def _is_stressed(word: Token) -> bool:
+    """Written in capitals, as it usually is not."""
+    written = word.written
+    return written.isupper() and not word.text.isupper() and len(written) > _LONGEST_ABBREVIATION
 
 
 def _is_major(word: str, truecaser: Truecaser) -> bool:

@@ -71,6 +71,7 @@ def interface(tmp_path_factory):
         ("Save &Changes", "Ä&nderungen speichern"),
         ("&Delete", "Lös&chen"),
         ("Page_up", "Page_up"),
+        ("page from Open", "Seite von Öffnen"),
         ("--- %s: 42 ---", "--- %s: 42 ---"),
     ],
 )

@@ -13,17 +13,17 @@ from moses_ff.files import StrPath, atomic_path, name_of, require_files, require
 from moses_ff.lm.arpa import write_arpa
 from moses_ff.lm.kenlm import write_binary
 from moses_ff.lm.kneser_ney import Model
+from moses_ff.lm.needs import BINARY_BYTES, SHARD_BYTES, estimating_needs
 from moses_ff.lm.ngrams import END, number_words, shard_ranges
-from moses_ff.machine.memory import memory_left, require_memory
+from moses_ff.machine.memory import memory_left, require_memory, within_budget
 from moses_ff.machine.scratch import Spill, require_disk, scratch_folder
 from moses_ff.progress import log
 
 MIN_ORDER, DEFAULT_ORDER, MAX_ORDER = 2, 4, 6
 
 _SHARD_SIZES = (1 << 10, 1 << 21)  # the least and the most words
-_SHARD_BYTES = 100  # for each word and order
-_SPILL_BYTES = 5  # likewise
-_ARPA_BYTES, _BINARY_BYTES = 30, 22  # for each n-gram
+_SPILL_BYTES = 5  # for each word and order
+_ARPA_BYTES = 30  # for each n-gram
 
 
 def estimate_lm(
@@ -46,9 +46,13 @@ def estimate_lm(
         raise InputError(f"{names}: no words to estimate a language model from")
     require_memory(len(text) * 4 * order, "a language model of this text")
     word_counts = np.bincount(text, minlength=len(vocabulary))
-    size = int(np.clip(memory_left() / 4 / _SHARD_BYTES / order, *_SHARD_SIZES))
+    size = int(np.clip(memory_left() / 4 / SHARD_BYTES / order, *_SHARD_SIZES))
 
-    with scratch_folder(output) as folder:
+    is_binary = Path(output).suffix == ".bin"
+    with (
+        within_budget(estimating_needs, text, order, binary=is_binary),
+        scratch_folder(output) as folder,
+    ):
         require_disk((folder, len(text) * order * _SPILL_BYTES))
         model = Model(
             text, word_counts, order, shard_ranges(word_counts, size), Spill(folder, "ngrams")
@@ -56,11 +60,11 @@ def estimate_lm(
         ngrams, found_order = int(model.sizes.sum()), len(model.sizes)
         if found_order < order:
             log.warning("The sentences are too short for order %d; using %d", order, found_order)
-        if Path(output).suffix == ".bin":
-            require_disk((folder, ngrams * _ARPA_BYTES), (output, ngrams * _BINARY_BYTES))
+        if is_binary:
+            require_disk((folder, ngrams * _ARPA_BYTES), (output, ngrams * BINARY_BYTES))
             write_arpa(folder / "model.arpa", vocabulary, model)
             del model, text
-            require_memory(ngrams * _BINARY_BYTES, "KenLM's binary format", "write ARPA")
+            require_memory(ngrams * BINARY_BYTES, "KenLM's binary format", "write ARPA")
             with atomic_path(output) as partial:
                 write_binary(folder / "model.arpa", partial)
         else:

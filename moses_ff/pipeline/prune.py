@@ -9,8 +9,10 @@ from moses_ff.decoding.ini import Ini
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath
 from moses_ff.grammar.limits import Cutoffs, Limits
+from moses_ff.machine.memory import within_budget
 from moses_ff.pipeline import layout, ownership
 from moses_ff.pipeline.held_out import without_hidden
+from moses_ff.pipeline.needs import system_pruning_needs
 from moses_ff.pipeline.rule_tables import RuleTables
 from moses_ff.pipeline.shared_steps import Files, over_cache, tuned_on
 from moses_ff.pipeline.steps import Artifact, Outputs, StepCache
@@ -56,7 +58,10 @@ def _prune_system(
     if options.method == "classifier" and not (has_dev or options.classifier):
         raise InputError(f"{system} has no dev set for the classifier; choose another --method")
 
-    with layout.claimed(folder, ownership.PRUNED, system):
+    with (
+        within_budget(system_pruning_needs, system, ini, options),
+        layout.claimed(folder, ownership.PRUNED, system),
+    ):
         cache = StepCache(folder / layout.WORK)
         blind = _blind_to_dev(files, facts, options.limits, cache, threads)
         made = trial = _pruned(blind, ini, options, cache, threads)

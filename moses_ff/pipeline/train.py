@@ -7,10 +7,12 @@ from typing import Any
 from moses_ff.decoding.decorated_ini import semantic_line, with_new_features_at_zero
 from moses_ff.decoding.ini import Ini
 from moses_ff.files import StrPath
+from moses_ff.machine.memory import within_budget
 from moses_ff.pipeline import layout
 from moses_ff.pipeline.held_out import hold_out, without_hidden
 from moses_ff.pipeline.initial_ini import initial_ini
 from moses_ff.pipeline.language_models import LanguageModels, any_fits
+from moses_ff.pipeline.needs import train_needs
 from moses_ff.pipeline.preparation import Prepared, align_corpus, prepare
 from moses_ff.pipeline.recipe import Paths, Recipe
 from moses_ff.pipeline.rule_tables import RuleTables
@@ -43,7 +45,7 @@ def train(
     recipe, folder = Recipe(source, target, **settings), Path(output)
     recipe.check(folder)
     texts = read_texts(recipe)
-    with layout.claimed(folder, "system"):
+    with within_budget(train_needs, recipe, texts), layout.claimed(folder, "system"):
         cache = StepCache(folder / layout.WORK)
         own = [own_language_model(cache, f"own-lm{i}", lm) for i, lm in enumerate(recipe.lm)]
         corpus = prepare(texts, recipe, cache, threads)

@@ -16,6 +16,7 @@ Job = Callable[[Any], Callable[[Any], Any]]
 # Fewer lines do not repay starting a process; more would leave Ctrl-C waiting for it.
 _FEWEST_LINES_A_PROCESS = 10_000
 _MOST_LINES_A_PROCESS = 20_000
+_PROCESS_BYTES = 250 << 20  # with a segmenter, and its lines both there and here
 
 
 def map_lines(
@@ -25,7 +26,7 @@ def map_lines(
         lines = map(json.dumps, [settings, *items[start : start + size]])
         return filter_lines(__name__, [job.__module__, job.__name__], lines)
 
-    workers = min(thread_count(threads), len(items) // _FEWEST_LINES_A_PROCESS)
+    workers = min(thread_count(threads, _PROCESS_BYTES), len(items) // _FEWEST_LINES_A_PROCESS)
     with progress("Tokenising", "lines", len(items)) as advance:
         if workers > 1:
             size = min(-(-len(items) // workers), _MOST_LINES_A_PROCESS)

@@ -86,13 +86,8 @@ def fitted(
     """
     chart = dev.chart_bytes(pop_limit)
     threads = thread_count(threads, 2 * chart + _DECODER_BYTES, reserved)
-    return for_repeated_input(decoder, pop_limit, reserved + threads * chart), threads
-
-
-def for_repeated_input(decoder: Decoder, pop_limit: int, reserved: float = 0) -> Decoder:
-    """One with room to prepare each rule only once, where memory allows."""
     least, most = _RULE_MEGABYTES
     # A full store stays while threads use it, beside the next one.
-    spare = min(most, int((memory_left() - reserved - _DECODER_BYTES) / 3 / MB))
+    spare = min(most, int((memory_left() - reserved - threads * chart - _DECODER_BYTES) / 3 / MB))
     megabytes = max(spare, least if has_budget() else decoder.search.rule_memory_mb)
-    return decoder.with_search(pop_limit=pop_limit, rule_memory_mb=megabytes)
+    return decoder.with_search(pop_limit=pop_limit, rule_memory_mb=megabytes), threads

@@ -15,7 +15,6 @@ from moses_ff.progress import log, progress
 from moses_ff.tuning import mert, mira
 from moses_ff.tuning.dev_lists import DevLists
 from moses_ff.tuning.needs import DevSize, fitted
-from moses_ff.tuning.needs import for_repeated_input as for_repeated_input
 from moses_ff.tuning.parallel_text import require_references
 from moses_ff.tuning.settings import TuneSettings
 from moses_ff.tuning.space import Vector, WeightSpace

@@ -9,7 +9,9 @@ from moses_ff.decoding.config import Weights
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.ini import Ini
 from moses_ff.files import StrPath, name_of, require_output
+from moses_ff.machine.memory import within_budget
 from moses_ff.progress import log
+from moses_ff.tuning.needs import tuning_needs
 from moses_ff.tuning.parallel_text import read_parallel
 from moses_ff.tuning.settings import TuneSettings
 from moses_ff.tuning.tune import TuneResult, tune
@@ -29,14 +31,15 @@ def tune_files(
     texts = read_parallel([source, *references])
     require_output(output, [ini, *texts, *config.model_files()])
     config.moved_to(Path(output).parent)  # refuses now a path that could not be written later
-    result = tune(
-        Decoder(config, threads=threads),
-        texts[source],
-        [texts[path] for path in references],
-        settings=settings,
-        threads=threads,
-        origin=name_of(source),
-    )
+    with within_budget(tuning_needs, config, texts[source], settings or TuneSettings()):
+        result = tune(
+            Decoder(config, threads=threads),
+            texts[source],
+            [texts[path] for path in references],
+            settings=settings,
+            threads=threads,
+            origin=name_of(source),
+        )
     tuned_ini(config, result.weights).write(output)
     log.info("dev BLEU %.2f, from %.2f", result.bleu, result.start_bleu)
     return result

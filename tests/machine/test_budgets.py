@@ -8,7 +8,7 @@ from unittest import mock
 
 import pytest
 from peaks import least_megabytes, run_in_least_memory
-from support import refusal, run
+from support import SAMPLE, refusal, run
 from systems import (
     CORPUS,
     TOKENIZED,
@@ -117,6 +117,51 @@ def test_pruning_a_table(large, tmp_path):
     flags = [f"--{name}={value}" for name, value in options.items()]
     run_in_least_memory("moses-ff", "prune", large.text, *flags, "-o", tmp_path / "tight")
     assert_same(tmp_path / "tight", tmp_path / "roomy")
+
+
+def test_tuning_with_a_text_table(large, tmp_path):
+    dev = f"--source={TOKENIZED / 'dev.de'}", f"--reference={TOKENIZED / 'dev.en'}"
+    command = "moses-ff", "tune", "-f", write_ini(tmp_path / "ini", large.text), *dev, "-o"
+    run(*command, tmp_path / "roomy")
+    run_in_least_memory(*command, tmp_path / "tight")
+    assert_same(tmp_path / "tight", tmp_path / "roomy")
+
+
+def test_filtering_a_text_table(large, tmp_path):
+    command = "moses-ff", "filter", large.text, TOKENIZED / "dev.de", "-o"
+    run(*command, tmp_path / "roomy.pack")
+    run_in_least_memory(*command, tmp_path / "tight.pack")
+    assert_same(tmp_path / "tight.pack", tmp_path / "roomy.pack")
+
+
+def test_language_models(tmp_path):
+    random_words = random.Random(1).choices
+    lines = (" ".join(map(str, random_words(range(5000), k=20))) for _ in range(12_000))
+    write_lines(tmp_path / "text", lines)
+    command = "moses-ff", "lm", tmp_path / "text", "-o"
+    run(*command, tmp_path / "roomy.bin")
+    run_in_least_memory(*command, tmp_path / "tight.bin", threads=False)
+    assert_same(tmp_path / "tight.bin", tmp_path / "roomy.bin")
+
+
+def test_training_from_raw_text_and_pruning_the_system(tmp_path):
+    texts = f"--source={SAMPLE / 'train.de'}", f"--target={SAMPLE / 'train.en'}"
+    system, small = tmp_path / "system", tmp_path / "small"
+    assert "[align] took" in run_in_least_memory("moses-ff", "train", *texts, "-o", system)
+    assert "[tune] took" in run_in_least_memory("moses-ff", "prune", system, "-o", small)
+
+
+def test_an_experiment(tmp_path):
+    config = tmp_path / "experiment.toml"
+    data = (
+        (SAMPLE / "experiment.toml").read_text().partition("[data]")[2].partition("[settings]")[0]
+    )
+    config.write_text(
+        f"[data]{data.replace('tokenized/', f'{TOKENIZED}/')}[settings]\nruns = 1\n"
+        '[systems.Pruned]\nprune = "significance"\n'
+    )
+    progress = run_in_least_memory("moses-ff", "experiment", config, "-o", tmp_path / "out")
+    assert "[prune-significance] took" in progress
 
 
 def test_each_job_in_a_block_is_judged(tmp_path):

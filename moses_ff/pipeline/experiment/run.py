@@ -20,6 +20,7 @@ from moses_ff.decoding.feature_specs import VECTOR_TYPES
 from moses_ff.decoding.ini import Ini
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, require_files
+from moses_ff.machine.memory import within_budget
 from moses_ff.pipeline import layout
 from moses_ff.pipeline.experiment.config import (
     BASELINE,
@@ -31,6 +32,7 @@ from moses_ff.pipeline.experiment.config import (
 from moses_ff.pipeline.experiment.held_out import HeldOut, read_held_out
 from moses_ff.pipeline.experiment.report import Outcome, Results, summarize, write_report
 from moses_ff.pipeline.experiment.shared_files import PARSES, SharedFiles
+from moses_ff.pipeline.experiment_needs import experiment_needs
 from moses_ff.pipeline.initial_ini import initial_ini
 from moses_ff.pipeline.results_folder import results_folder
 from moses_ff.pipeline.shared_steps import Files, cached_facts, over_cache
@@ -38,8 +40,9 @@ from moses_ff.pipeline.steps import StepCache, digest_of_lines
 from moses_ff.progress import log
 from moses_ff.pruning.prune import families_needed
 from moses_ff.pruning.similarity import SIMILARITY_SCORES
+from moses_ff.tuning.needs import DevSize, fitted
 from moses_ff.tuning.settings import TuneSettings
-from moses_ff.tuning.tune import for_repeated_input, tune
+from moses_ff.tuning.tune import tune
 from moses_ff.vectors.model import kind_for
 from moses_ff.vectors.settings import TRAINED_SCORES
 
@@ -64,7 +67,7 @@ def experiment(config: StrPath, output: StrPath, *, threads: int | None = None) 
     inis = _checked_inis(planned, config)
     dev, test, seen = read_held_out(planned)
 
-    with layout.claimed(folder, "experiment"):
+    with within_budget(experiment_needs, planned, inis), layout.claimed(folder, "experiment"):
         runner = _Runner(planned, StepCache(folder / layout.WORK), dev, test, threads)
         outcomes = dict(each for name, ini in inis.items() for each in runner.outcomes(name, ini))
         results = summarize(outcomes, planned, test.references, seen)
@@ -194,11 +197,12 @@ class _Runner:
         test, pop_limit = self._test, self._planned.settings.pop_limit
 
         def find() -> dict[str, object]:
-            decoder = for_repeated_input(system.load(), pop_limit)
+            size = DevSize.of_lines(test.sources)
+            decoder, threads = fitted(system.load(), pop_limit, size, self._threads)
             translations, clock = [], [time.process_time()]
             for weights in runs:
                 lists = decoder.with_weights(weights).nbest_batch(
-                    test.sources, 1, derivations=False, threads=self._threads, origin=test.name
+                    test.sources, 1, derivations=False, threads=threads, origin=test.name
                 )
                 translations.append([best.texts[0] for best in lists])
                 clock.append(time.process_time())

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from moses_ff.decoding.first_pass import write_first_pass as write_first_pass
     from moses_ff.decoding.translation import NBest as NBest
     from moses_ff.decoding.translation import Translation as Translation
+    from moses_ff.decoration.decorate import decorate as decorate
+    from moses_ff.decoration.decorate import strip as strip
     from moses_ff.errors import InputError as InputError
     from moses_ff.feature import Feature as Feature
     from moses_ff.feature import cosine as cosine
@@ -24,28 +26,26 @@ if TYPE_CHECKING:
     from moses_ff.grammar.pack import pack as pack
     from moses_ff.lm import estimate_lm as estimate_lm
     from moses_ff.machine.settings import resources as resources
+    from moses_ff.models.autoencoder.embed import embed as embed
+    from moses_ff.models.autoencoder.neighbours import neighbours as neighbours
+    from moses_ff.models.model import VectorModel as VectorModel
+    from moses_ff.models.settings import EmbedSettings as EmbedSettings
+    from moses_ff.models.settings import TrainedSettings as TrainedSettings
+    from moses_ff.models.trained.training import train_vectors as train_vectors
     from moses_ff.moses_checkout import install_feature as install_feature
     from moses_ff.moses_checkout import remove_feature as remove_feature
-    from moses_ff.pipeline.check import check as check
     from moses_ff.pipeline.experiment.run import experiment as experiment
-    from moses_ff.pipeline.explain import explain as explain
-    from moses_ff.pipeline.export import export as export
     from moses_ff.pipeline.prune import prune as prune
-    from moses_ff.pipeline.system import System as System
     from moses_ff.pipeline.train import train as train
     from moses_ff.pruning.options import PruneOptions as PruneOptions
     from moses_ff.pruning.similarity import add_similarity as add_similarity
+    from moses_ff.system.check import check as check
+    from moses_ff.system.explain import explain as explain
+    from moses_ff.system.export import export as export
+    from moses_ff.system.system import System as System
     from moses_ff.tuning.compare import compare as compare
     from moses_ff.tuning.settings import TuneSettings as TuneSettings
     from moses_ff.tuning.tune import tune as tune
-    from moses_ff.vectors.decorate import decorate as decorate
-    from moses_ff.vectors.decorate import strip as strip
-    from moses_ff.vectors.embed import embed as embed
-    from moses_ff.vectors.model import VectorModel as VectorModel
-    from moses_ff.vectors.neighbours import neighbours as neighbours
-    from moses_ff.vectors.settings import EmbedSettings as EmbedSettings
-    from moses_ff.vectors.settings import TrainedSettings as TrainedSettings
-    from moses_ff.vectors.trained.training import train_vectors as train_vectors
 
 _NAMES = {
     "corpus.align": ("align",),
@@ -63,24 +63,24 @@ _NAMES = {
     "lm": ("estimate_lm",),
     "machine.settings": ("resources",),
     "moses_checkout": ("install_feature", "remove_feature"),
-    "pipeline.check": ("check",),
+    "system.check": ("check",),
     "pipeline.experiment.run": ("experiment",),
-    "pipeline.explain": ("explain",),
-    "pipeline.export": ("export",),
+    "system.explain": ("explain",),
+    "system.export": ("export",),
     "pipeline.prune": ("prune",),
-    "pipeline.system": ("System",),
+    "system.system": ("System",),
     "pipeline.train": ("train",),
     "pruning.options": ("PruneOptions",),
     "pruning.similarity": ("add_similarity",),
     "tuning.compare": ("compare",),
     "tuning.settings": ("TuneSettings",),
     "tuning.tune": ("tune",),
-    "vectors.decorate": ("decorate", "strip"),
-    "vectors.embed": ("embed",),
-    "vectors.model": ("VectorModel",),
-    "vectors.neighbours": ("neighbours",),
-    "vectors.settings": ("EmbedSettings", "TrainedSettings"),
-    "vectors.trained.training": ("train_vectors",),
+    "decoration.decorate": ("decorate", "strip"),
+    "models.autoencoder.embed": ("embed",),
+    "models.model": ("VectorModel",),
+    "models.autoencoder.neighbours": ("neighbours",),
+    "models.settings": ("EmbedSettings", "TrainedSettings"),
+    "models.trained.training": ("train_vectors",),
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
 

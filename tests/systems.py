@@ -10,11 +10,11 @@ from oracles import TAGS, read_table
 from support import SAMPLE
 
 from moses_ff.files import read_lines, write_lines
-from moses_ff.vectors.autoencoder import initial_layers
-from moses_ff.vectors.embed import language_sections
-from moses_ff.vectors.model import SIDES, write_model
-from moses_ff.vectors.settings import TRAINED_SCORES
-from moses_ff.vectors.words import WordVectors
+from moses_ff.models.autoencoder.autoencoder import initial_layers
+from moses_ff.models.autoencoder.embed import language_sections
+from moses_ff.models.autoencoder.words import WordVectors
+from moses_ff.models.model import SIDES, write_model
+from moses_ff.models.settings import TRAINED_SCORES
 
 TOKENIZED = SAMPLE / "tokenized"
 CORPUS = tuple(TOKENIZED / f"train.{suffix}" for suffix in ("de", "en", "align"))

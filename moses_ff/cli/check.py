@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from moses_ff.cli import options
-from moses_ff.pipeline.check import check
+from moses_ff.system.check import check
 
 
 @click.command("check")

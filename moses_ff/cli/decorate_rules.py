@@ -9,11 +9,11 @@ from moses_ff.cli import options
 from moses_ff.cli.limit_options import limit_options
 from moses_ff.decoding.decorated_ini import Decorated, decorated_ini, lines_to_add
 from moses_ff.decoding.ini import Ini
+from moses_ff.decoration import decorate
 from moses_ff.errors import InputError
 from moses_ff.files import is_regular_output, require_output
+from moses_ff.models.settings import METHODS
 from moses_ff.progress import log
-from moses_ff.vectors import decorate
-from moses_ff.vectors.settings import METHODS
 
 _NEEDED = ("source", "target", "alignment", "vectors")
 

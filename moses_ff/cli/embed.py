@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from moses_ff.cli import options
-from moses_ff.vectors.embed import embed
-from moses_ff.vectors.settings import ENCODERS, EmbedSettings
+from moses_ff.models.autoencoder.embed import embed
+from moses_ff.models.settings import ENCODERS, EmbedSettings
 
 
 @click.command("embed")

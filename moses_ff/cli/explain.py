@@ -6,12 +6,12 @@ import click
 
 from moses_ff.cli import options
 from moses_ff.errors import InputError
-from moses_ff.explaining.as_html import as_html
-from moses_ff.explaining.as_text import as_text
 from moses_ff.files import PIPE, is_pipe, require_output, write_lines
-from moses_ff.pipeline.explain import explain
-from moses_ff.pipeline.layout import own_files
-from moses_ff.pipeline.system import System
+from moses_ff.system.explain import explain
+from moses_ff.system.explaining.as_html import as_html
+from moses_ff.system.explaining.as_text import as_text
+from moses_ff.system.layout import own_files
+from moses_ff.system.system import System
 
 
 @click.command("explain")

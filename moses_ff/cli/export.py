@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from moses_ff.cli import options
-from moses_ff.pipeline.export import export
+from moses_ff.system.export import export
 
 
 @click.command("export")

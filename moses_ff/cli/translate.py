@@ -15,9 +15,9 @@ from moses_ff.files import (
     require_files,
     require_output,
 )
-from moses_ff.pipeline.layout import own_files
-from moses_ff.pipeline.system import System
 from moses_ff.progress import progress
+from moses_ff.system.layout import own_files
+from moses_ff.system.system import System
 
 
 @click.command("translate")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from moses_ff.decoding.ini import Ini
-from moses_ff.pipeline import layout
+from moses_ff.system import layout
 
 _FACTORS = "input-factor=0 output-factor=0"
 _BASE = f"""\

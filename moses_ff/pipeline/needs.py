@@ -21,23 +21,23 @@ from moses_ff.grammar.text_table import estimated_rules
 from moses_ff.lm.needs import ModelSize, loaded_model_bytes
 from moses_ff.lm.ngrams import number_words
 from moses_ff.machine.memory import MB, Needs, beside, library_bytes
-from moses_ff.pipeline import layout
-from moses_ff.pipeline.recipe import Recipe
-from moses_ff.pipeline.shared_steps import cutoffs_for
-from moses_ff.pipeline.texts import Texts
-from moses_ff.pruning.needs import learning_library, pruning_needs
-from moses_ff.pruning.options import PruneOptions
-from moses_ff.pruning.prune import families_needed
-from moses_ff.tuning.needs import VECTOR_FILE_FACTOR, DevSize, models_bytes, tuning_needs
-from moses_ff.tuning.settings import TuneSettings
-from moses_ff.vectors.needs import (
+from moses_ff.models.needs import (
     Settings,
     decorating_needs,
     library_of,
     model_file_bytes,
     training_needs,
 )
-from moses_ff.vectors.settings import settings_for
+from moses_ff.models.settings import settings_for
+from moses_ff.pipeline.recipe import Recipe
+from moses_ff.pipeline.steps.shared_steps import cutoffs_for
+from moses_ff.pipeline.texts import Texts
+from moses_ff.pruning.needs import learning_library, pruning_needs
+from moses_ff.pruning.options import PruneOptions
+from moses_ff.pruning.prune import families_needed
+from moses_ff.system import layout
+from moses_ff.tuning.needs import VECTOR_FILE_FACTOR, DevSize, models_bytes, tuning_needs
+from moses_ff.tuning.settings import TuneSettings
 
 LEFT_OVER_BYTES = 8 * MB  # that earlier steps leave in Python's own heap
 

@@ -10,16 +10,16 @@ from moses_ff.errors import InputError
 from moses_ff.files import StrPath
 from moses_ff.grammar.limits import Cutoffs, Limits
 from moses_ff.machine.memory import within_budget
-from moses_ff.pipeline import layout, ownership
-from moses_ff.pipeline.held_out import without_hidden
 from moses_ff.pipeline.needs import system_pruning_needs
-from moses_ff.pipeline.rule_tables import RuleTables
-from moses_ff.pipeline.shared_steps import Files, over_cache, tuned_on
-from moses_ff.pipeline.steps import Artifact, Outputs, StepCache
+from moses_ff.pipeline.steps.held_out import without_hidden
+from moses_ff.pipeline.steps.rule_tables import RuleTables
+from moses_ff.pipeline.steps.shared_steps import Files, over_cache, tuned_on
 from moses_ff.progress import log
 from moses_ff.pruning.options import PruneOptions
 from moses_ff.pruning.prune import Pruned, prune_table
 from moses_ff.storage.description import Description
+from moses_ff.storage.step_cache import Artifact, Outputs, StepCache
+from moses_ff.system import layout, ownership
 from moses_ff.tuning.settings import TuneSettings
 
 _CLASSIFIER = "classifier.json"

@@ -6,28 +6,28 @@ from typing import Any
 
 from moses_ff.decoding.decorated_ini import semantic_line, with_new_features_at_zero
 from moses_ff.decoding.ini import Ini
+from moses_ff.decoration.coverage import NothingToDecorate
 from moses_ff.files import StrPath
 from moses_ff.machine.memory import within_budget
-from moses_ff.pipeline import layout
-from moses_ff.pipeline.held_out import hold_out, without_hidden
 from moses_ff.pipeline.initial_ini import initial_ini
-from moses_ff.pipeline.language_models import LanguageModels, any_fits
 from moses_ff.pipeline.needs import train_needs
-from moses_ff.pipeline.preparation import Prepared, align_corpus, prepare
 from moses_ff.pipeline.recipe import Paths, Recipe
-from moses_ff.pipeline.rule_tables import RuleTables
-from moses_ff.pipeline.shared_steps import (
+from moses_ff.pipeline.steps.held_out import hold_out, without_hidden
+from moses_ff.pipeline.steps.language_models import LanguageModels, any_fits
+from moses_ff.pipeline.steps.preparation import Prepared, align_corpus, prepare
+from moses_ff.pipeline.steps.rule_tables import RuleTables
+from moses_ff.pipeline.steps.shared_steps import (
     Files,
     own_language_model,
     sensible_cutoffs,
     tuned_on,
     vector_model,
 )
-from moses_ff.pipeline.steps import StepCache
-from moses_ff.pipeline.system import System
 from moses_ff.pipeline.texts import read_texts
 from moses_ff.progress import log
-from moses_ff.vectors.coverage import NothingToDecorate
+from moses_ff.storage.step_cache import StepCache
+from moses_ff.system import layout
+from moses_ff.system.system import System
 
 
 def train(

@@ -21,11 +21,11 @@ from moses_ff.grammar.text_table import estimated_rules, is_phrase_based
 from moses_ff.machine.memory import memory_left, require_memory
 from moses_ff.machine.scratch import Spill, require_disk, scratch_file
 from moses_ff.machine.workers import Workers, for_workers
+from moses_ff.models.model import SIDES
 from moses_ff.pruning.columns import PARSE_ARRAYS, Evidence, Reader
 from moses_ff.pruning.needs import reordering_bytes
 from moses_ff.pruning.options import PruneOptions
 from moses_ff.pruning.parses import side_parses
-from moses_ff.vectors.model import SIDES
 
 _INDEX_BYTES_A_WORD = 130
 _OCCURRENCES_A_BLOCK = 1_000_000

@@ -13,6 +13,7 @@ from moses_ff.corpus.size import CorpusSize, Occurrences
 from moses_ff.corpus.text import read_sentences
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.ini import Ini
+from moses_ff.decoration.table_rewriter import require_convertible
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, open_output, require_files, require_output
 from moses_ff.grammar.packed import compressor_bytes, is_packed, open_pack
@@ -34,7 +35,6 @@ from moses_ff.pruning.options import PruneOptions
 from moses_ff.pruning.ranking import Ranking
 from moses_ff.pruning.usage import Usage, find_moses, hierarchical_usage, phrase_usage
 from moses_ff.tuning.needs import DevSize, models_bytes
-from moses_ff.vectors.table_rewriter import require_convertible
 
 _LEAST_FOUND = 0.5
 _MOSES_BYTES_AN_ENTRY = 500  # when it loads a text table

@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 
 from moses_ff import _engine
+from moses_ff.decoration.table_rewriter import require_convertible
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, open_output, require_files, require_output
 from moses_ff.grammar.pack import pack_text
@@ -19,10 +20,9 @@ from moses_ff.grammar.packed import (
 )
 from moses_ff.grammar.text_table import Chunk, lacks_labels, map_chunks, read_chunks
 from moses_ff.machine.memory import within_budget
+from moses_ff.models.model import open_model
 from moses_ff.parallel import ordered_map, thread_count
 from moses_ff.progress import progress
-from moses_ff.vectors.model import open_model
-from moses_ff.vectors.table_rewriter import require_convertible
 
 SIMILARITY_SCORES = 2
 

@@ -7,9 +7,9 @@ import pytest
 from support import SAMPLE, refusal, run
 
 from moses_ff import explain, train
-from moses_ff.explaining.as_html import as_html
-from moses_ff.explaining.as_text import as_text
-from moses_ff.vectors.settings import TRAINED_SCORES
+from moses_ff.models.settings import TRAINED_SCORES
+from moses_ff.system.explaining.as_html import as_html
+from moses_ff.system.explaining.as_text import as_text
 
 SENTENCE = "Ich glaube, dass mein Bruder ein neues Fahrrad gekauft hat."
 

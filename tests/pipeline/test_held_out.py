@@ -9,7 +9,7 @@ from systems import CORPUS, TOKENIZED
 
 from moses_ff import InputError, System, estimate_lm, prune, train
 from moses_ff.files import read_lines, write_lines
-from moses_ff.pipeline import layout
+from moses_ff.system import layout
 
 PAIRS = 300
 HONEST_BLEU = 70  # this corpus gives about 45 on unseen pairs, and over 90 on seen ones

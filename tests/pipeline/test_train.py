@@ -10,7 +10,7 @@ from systems import CORPUS, SENTENCES, TOKENIZED, as_input, corpus_options, firs
 
 from moses_ff import InputError, System, train
 from moses_ff.files import read_lines, write_lines
-from moses_ff.pipeline import layout
+from moses_ff.system import layout
 
 DEV = {"dev_source": TOKENIZED / "dev.de", "dev_target": TOKENIZED / "dev.en"}
 RAW = ["--source", SAMPLE / "train.de", "--target", SAMPLE / "train.en"]

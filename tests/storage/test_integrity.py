@@ -10,8 +10,8 @@ from support import refusal, run
 from systems import SENTENCES, TOKENIZED
 
 from moses_ff import Decoder, InputError, System, check, export, prune
-from moses_ff.pipeline import layout
 from moses_ff.storage import digests
+from moses_ff.system import layout
 
 
 def test_a_zeroed_block_anywhere_in_any_file_is_refused(system, tmp_path):

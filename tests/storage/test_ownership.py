@@ -9,9 +9,9 @@ from folders import append, put, snapshot, train_tiny, translations, writable_co
 from support import refusal
 
 from moses_ff import InputError, export, prune
-from moses_ff.pipeline import layout
-from moses_ff.pipeline.results_folder import results_folder
-from moses_ff.pipeline.steps import StepCache
+from moses_ff.pipeline.experiment.results_folder import results_folder
+from moses_ff.storage.step_cache import StepCache
+from moses_ff.system import layout
 
 QUICK = {"method": "threshold", "keep": 0.5}
 

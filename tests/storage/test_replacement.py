@@ -11,7 +11,7 @@ from folders import append, put, snapshot, train_tiny, translations, writable_co
 from systems import SENTENCES
 
 from moses_ff import Decoder
-from moses_ff.pipeline import layout
+from moses_ff.system import layout
 
 CHANGES = ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.link", "os.chmod")
 

@@ -11,9 +11,9 @@ from moses_ff.decoding.feature_specs import COUNT_TYPE, VECTOR_TYPES
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, read_text, require_files
 from moses_ff.lm import DEFAULT_ORDER, MAX_ORDER, MIN_ORDER
+from moses_ff.models.settings import ENCODERS, METHODS, TRAINED_SCORES, EmbedSettings
 from moses_ff.pruning.options import PruneOptions
 from moses_ff.tuning.settings import TuneSettings
-from moses_ff.vectors.settings import ENCODERS, METHODS, TRAINED_SCORES, EmbedSettings
 
 BASELINE = "Baseline"
 

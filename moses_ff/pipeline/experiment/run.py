@@ -21,7 +21,8 @@ from moses_ff.decoding.ini import Ini
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, require_files
 from moses_ff.machine.memory import within_budget
-from moses_ff.pipeline import layout
+from moses_ff.models.model import kind_for
+from moses_ff.models.settings import TRAINED_SCORES
 from moses_ff.pipeline.experiment.config import (
     BASELINE,
     Data,
@@ -30,21 +31,20 @@ from moses_ff.pipeline.experiment.config import (
     read_experiment,
 )
 from moses_ff.pipeline.experiment.held_out import HeldOut, read_held_out
+from moses_ff.pipeline.experiment.needs import experiment_needs
 from moses_ff.pipeline.experiment.report import Outcome, Results, summarize, write_report
+from moses_ff.pipeline.experiment.results_folder import results_folder
 from moses_ff.pipeline.experiment.shared_files import PARSES, SharedFiles
-from moses_ff.pipeline.experiment_needs import experiment_needs
 from moses_ff.pipeline.initial_ini import initial_ini
-from moses_ff.pipeline.results_folder import results_folder
-from moses_ff.pipeline.shared_steps import Files, cached_facts, over_cache
-from moses_ff.pipeline.steps import StepCache, digest_of_lines
+from moses_ff.pipeline.steps.shared_steps import Files, cached_facts, over_cache
 from moses_ff.progress import log
 from moses_ff.pruning.prune import families_needed
 from moses_ff.pruning.similarity import SIMILARITY_SCORES
+from moses_ff.storage.step_cache import StepCache, digest_of_lines
+from moses_ff.system import layout
 from moses_ff.tuning.needs import DevSize, fitted
 from moses_ff.tuning.settings import TuneSettings
 from moses_ff.tuning.tune import tune
-from moses_ff.vectors.model import kind_for
-from moses_ff.vectors.settings import TRAINED_SCORES
 
 _TABLE = "TranslationModel0"
 

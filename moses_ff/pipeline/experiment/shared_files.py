@@ -9,17 +9,18 @@ from typing import Any
 from moses_ff.corpus.parse import parse
 from moses_ff.corpus.symmetrization import DEFAULT_HEURISTIC
 from moses_ff.decoding.ini import Ini
+from moses_ff.decoration.decorate import decorate
 from moses_ff.files import read_lines, write_lines
 from moses_ff.grammar.extract import GLUE_RULES, extract
 from moses_ff.grammar.filter import filter_table
 from moses_ff.grammar.limits import Cutoffs
-from moses_ff.pipeline import layout, shared_steps
 from moses_ff.pipeline.experiment.config import Experiment, Variant
-from moses_ff.pipeline.shared_steps import Files
-from moses_ff.pipeline.steps import Artifact, StepCache
+from moses_ff.pipeline.steps import shared_steps
+from moses_ff.pipeline.steps.shared_steps import Files
 from moses_ff.pruning.prune import families_needed, ranked
 from moses_ff.pruning.similarity import add_similarity
-from moses_ff.vectors.decorate import decorate
+from moses_ff.storage.step_cache import Artifact, StepCache
+from moses_ff.system import layout
 
 PARSES = "parses.conllu"
 

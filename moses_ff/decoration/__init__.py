@@ -1,0 +1,1 @@
+"""Rewriting a rule table with the vectors of any method."""

@@ -1,0 +1,1 @@
+"""Phrase vectors from recursive autoencoders."""

@@ -1,0 +1,1 @@
+"""The layers and the optimiser that the models share."""

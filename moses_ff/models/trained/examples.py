@@ -1,0 +1,230 @@
+"""What a word-aligned corpus says about each source word and span, as the network learns it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from moses_ff import _engine
+from moses_ff.corpus.aligned import AlignedCorpus, Compact, Integers, Text
+from moses_ff.models.autoencoder.words import Floats
+
+_UNLINKED = ""  # what a word without links is translated as
+_MARKERS = ("<s>", "</s>")
+_LEAST_WORD_COUNT = 2
+_LEAST_AFFIX_TYPES = 3
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Sentences of one length, with their markers."""
+
+    positions: Integers  # in `Examples.words`, by position in the sentence and then by sentence
+    length: int
+
+    @property
+    def count(self) -> int:
+        return len(self.positions) // self.length
+
+    def split(self, parts: int) -> list["Batch"]:
+        columns = np.array_split(self.positions.reshape(self.length, -1), parts, axis=1)
+        return [Batch(part.ravel(), self.length) for part in columns if part.size]
+
+
+@dataclass(frozen=True)
+class Contest:
+    """For each of some words, its own pairs and then rivals."""
+
+    pairs: Integers
+    is_own: Floats
+    weights: Floats
+    sizes: Integers  # of each word's part
+
+
+@dataclass(frozen=True)
+class SpanFacts:
+    """Of a batch's spans, by width, then first word, then sentence."""
+
+    is_phrase: NDArray[np.bool_]  # it has a link, and none leaves it
+    swapped: Floats  # 1 if its last word is translated before its first, 0 if after, else 1/2
+    first: Integers  # of the target words that it is linked to
+    last: Integers
+
+
+class Examples:
+    """Arrays over the words of all sentences, each sentence between two markers.
+
+    A pair is a source word with one target word that it is linked to, or with none. A target
+    word without links pairs with the source of the next link.
+    """
+
+    def __init__(self, corpus: AlignedCorpus, neighbour_count: int) -> None:
+        self.lengths = corpus.source.lengths + 2
+        self._starts = np.cumsum(self.lengths) - self.lengths
+        sources, targets = _between_markers(corpus.source), _between_markers(corpus.target)
+        self.source_words, numbers = _numbered(corpus.source, corpus.vocabulary)
+        self.words = np.full(self.lengths.sum(), len(self.source_words) + 1)
+        self.words[self._starts], self.words[sources] = len(self.source_words), numbers
+        self.source_words += _MARKERS
+        self.word_counts = np.bincount(self.words)
+        self._index_spellings()
+
+        self.target_words, numbers = _numbered(corpus.target, corpus.vocabulary)
+        # The most frequent words are classes of their own. Then come the rest, and the markers.
+        self.neighbour_count = min(neighbour_count, len(self.target_words))
+        self._classes = np.full(targets[-1] + 2, self.neighbour_count + 1)
+        self._classes[targets] = np.minimum(numbers, self.neighbour_count)
+        self.class_shares = (np.bincount(self._classes) / len(self._classes)).astype(np.float32)
+        self.target_words.append(_UNLINKED)
+
+        linked = sources[corpus.link_sources]
+        self._place_translations(linked, targets[corpus.link_targets], targets)
+        unlinked = sources[self._link_counts[sources] == 0]
+        inserted, hosts = self._hosts(corpus.link_targets, targets)
+        nothing = np.full(len(unlinked), len(self.target_words) - 1)
+        self._index_pairs(
+            np.concatenate([linked, linked[hosts], unlinked]),
+            np.concatenate([numbers[corpus.link_targets], numbers[inserted], nothing]),
+        )
+
+    def batches(
+        self, sentences: Integers, words: int, random: np.random.Generator
+    ) -> Iterator[Batch]:
+        """All of `sentences` in a random order, about so many words at a time."""
+        shuffled = random.permutation(sentences)
+        groups = []
+        for length in np.unique(self.lengths[sentences]):
+            equal = shuffled[self.lengths[shuffled] == length]
+            groups += np.array_split(equal, min(len(equal), -(-len(equal) * length // words)))
+        for number in random.permutation(len(groups)):
+            group = groups[number]
+            length = int(self.lengths[group[0]])
+            yield Batch((self._starts[group] + np.arange(length)[:, None]).ravel(), length)
+
+    def contest(self, positions: Integers, rivals: int, random: np.random.Generator) -> Contest:
+        """Rivals are pairs of the same word, drawn by frequency.
+
+        They are weighted by how many pairs the word has on average, so that a context also learns
+        to call for more of them or fewer.
+        """
+        first_own = self._first_pair_of_place[positions]
+        own_counts = self._first_pair_of_place[positions + 1] - first_own
+        sizes = own_counts + rivals
+        word_of = np.repeat(np.arange(len(positions)), sizes)
+        turn = np.arange(len(word_of)) - (np.cumsum(sizes) - rivals)[word_of]
+        is_own = turn < 0
+        words = self.words[positions]
+        first, end = self._first_pair_of_word[words], self._first_pair_of_word[words + 1]
+        # Evenly spaced draws follow the frequencies more closely than independent ones.
+        shares = (random.random(len(words))[:, None] + np.arange(rivals)) / rivals
+        drawn = first[:, None] + (shares * (end - first)[:, None]).astype(np.int64)
+        pairs = np.empty(len(word_of), np.int64)
+        pairs[is_own] = self._pairs_by_place[((first_own + own_counts)[word_of] + turn)[is_own]]
+        pairs[~is_own] = self._pairs_by_word[drawn.ravel()]
+        weights = np.where(is_own, 1, ((end - first) / self.word_counts[words])[word_of])
+        return Contest(pairs, is_own.astype(np.float32), weights.astype(np.float32), sizes)
+
+    def span_facts(self, batch: Batch, widths: Sequence[int]) -> SpanFacts:
+        """For the spans between the markers that have one of the rising `widths`."""
+        inner = batch.positions.reshape(batch.length, -1)[1:-1]
+        firsts, lasts = self._first_target[inner], self._last_target[inner]
+        counts = self._link_counts[inner]
+        middles = np.where(counts > 0, firsts + lasts, np.nan)
+        first, last, links = firsts, lasts, counts
+        parts = []
+        for width in range(1, widths[-1] + 1):
+            if width > 1:
+                first = np.minimum(first[:-1], firsts[width - 1 :])
+                last = np.maximum(last[:-1], lasts[width - 1 :])
+                links = links[:-1] + counts[width - 1 :]
+            if width in widths:
+                parts.append((first, last, links, middles[: len(first)] - middles[width - 1 :]))
+        first, last, links, lead = (
+            np.concatenate(each).ravel() for each in zip(*parts, strict=True)
+        )
+        arriving = self._links_before_target[last + 1] - self._links_before_target[first]
+        swapped = 0.5 + 0.5 * ((lead > 0).astype(np.float32) - (lead < 0))
+        return SpanFacts((links > 0) & (arriving == links), swapped, first, last)
+
+    def neighbours(self, first: Integers, last: Integers, random: np.random.Generator) -> Integers:
+        """The classes before and after target phrases.
+
+        As in extraction, a phrase may take in an unlinked word at its edge, or not.
+        """
+        outward = np.array([-1, 1])
+        places = np.column_stack([first, last]) + outward
+        grows = self._is_loose[places] & (random.random(places.shape) < 0.5)
+        return np.asarray(self._classes.take(places + outward * grows))
+
+    def _index_spellings(self) -> None:
+        """`spelled` has a column for each of `spellings`, and a row a word. Then it has the same
+        words again as if unseen: by their affixes alone."""
+        found = list(map(_engine.spellings, self.source_words))
+        types = Counter(affix for each in found for affix in each[1:])
+        unseen = [[a for a in each[1:] if types[a] >= _LEAST_AFFIX_TYPES] for each in found]
+        seen = [
+            [word, *affixes] if count >= _LEAST_WORD_COUNT else affixes
+            for word, count, affixes in zip(
+                self.source_words, self.word_counts, unseen, strict=True
+            )
+        ]
+        self.spellings = list(dict.fromkeys(part for row in seen for part in row))
+        numbers = {part: i for i, part in enumerate(self.spellings)}
+        columns = np.array([numbers[part] for row in seen + unseen for part in row], np.int32)
+        self.spelled = csr_array(
+            (np.ones(len(columns), np.float32), columns, np.cumsum([0, *map(len, seen + unseen)])),
+            (2 * len(seen), len(numbers)),
+        )
+
+    def _hosts(self, linked: Compact, places: Integers) -> tuple[Integers, Integers]:
+        """The target words without links, each with the next link of its sentence."""
+        loose = np.flatnonzero(self._is_loose[places[: linked[-1]]])
+        hosts = np.searchsorted(linked, loose)
+        same_sentence = places[linked[hosts]] - places[loose] == linked[hosts] - loose
+        return loose[same_sentence], hosts[same_sentence]
+
+    def _index_pairs(self, places: Integers, targets: Integers) -> None:
+        codes, pairs = np.unique(
+            self.words[places] * len(self.target_words) + targets, return_inverse=True
+        )
+        self.pair_sources, self.pair_targets = np.divmod(codes, len(self.target_words))
+        self.pair_counts = np.bincount(pairs)
+        self._pairs_by_word = np.repeat(np.arange(len(codes)), self.pair_counts)
+        self._first_pair_of_word = _firsts(self.words[places], len(self.source_words))
+        self._pairs_by_place = pairs[np.argsort(places, kind="stable")]
+        self._first_pair_of_place = _firsts(places, len(self.words))
+
+    def _place_translations(self, sources: Integers, targets: Integers, words: Integers) -> None:
+        """From the two ends of each link, and the places of all target words."""
+        self._link_counts = np.bincount(sources, minlength=len(self.words))
+        self._first_target = np.full(len(self.words), len(self._classes) - 1)
+        self._last_target = np.zeros(len(self.words), np.int64)
+        np.minimum.at(self._first_target, sources, targets)
+        np.maximum.at(self._last_target, sources, targets)
+        self._links_before_target = _firsts(targets, len(self._classes))
+        self._is_loose = np.zeros(len(self._classes), bool)
+        self._is_loose[words] = True
+        self._is_loose[targets] = False
+
+
+def _between_markers(text: Text) -> Integers:
+    """Each word's place, once every sentence has one more before it and after it."""
+    sentences = np.repeat(np.arange(len(text.lengths)), text.lengths)
+    return np.arange(len(sentences)) + 2 * sentences + 1
+
+
+def _numbered(text: Text, vocabulary: Sequence[str]) -> tuple[list[str], Integers]:
+    """The text's own words, the most frequent first, and the text in their numbers."""
+    counts = np.bincount(text.words)
+    ranked = np.argsort(-counts, kind="stable")
+    return [vocabulary[i] for i in ranked[: np.count_nonzero(counts)]], np.argsort(ranked)[
+        text.words
+    ]
+
+
+def _firsts(keys: Integers, size: int) -> Integers:
+    """Where each key's items would begin if they were sorted, and then the end."""
+    return np.concatenate([[0], np.cumsum(np.bincount(keys, minlength=size))])

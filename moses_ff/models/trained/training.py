@@ -1,0 +1,152 @@
+"""Trains the model of the trained method."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
+from dataclasses import asdict
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from moses_ff.corpus.aligned import AlignedCorpus, Integers, read_aligned_corpus
+from moses_ff.corpus.size import CorpusSize
+from moses_ff.files import StrPath
+from moses_ff.machine.memory import within_budget
+from moses_ff.models.model import require_model_output, write_model
+from moses_ff.models.needs import training_needs
+from moses_ff.models.nn.adam import Adam
+from moses_ff.models.nn.layers import Weights
+from moses_ff.models.settings import TrainedSettings
+from moses_ff.models.trained.examples import Batch, Examples
+from moses_ff.models.trained.export import model_sections
+from moses_ff.models.trained.network import TABLES, Outcome, Pass, initial_weights
+from moses_ff.parallel import thread_count
+from moses_ff.progress import log, progress
+
+_SHARDS = 2  # of each step: fixed, so that the model does not depend on the threads
+_SHARD_WORDS = (150, 600)  # the least and the most
+_LEAST_STEPS = 1000  # a small corpus gets smaller shards, and more epochs
+_MOST_EPOCHS = 20
+_HELD_OUT_SHARE = 0.05
+_MOST_HELD_OUT_WORDS = 10_000
+_CHECKS = 10
+_PATIENCE = 3  # checks without a gain
+_FIRST_SQUARE = 0.01
+
+
+def train_vectors(
+    source: StrPath,
+    target: StrPath,
+    alignment: StrPath,
+    output: StrPath,
+    *,
+    settings: TrainedSettings | None = None,
+    threads: int | None = None,
+) -> None:
+    """Write a model for the trained method. It depends on the settings, and not on the threads."""
+    require_model_output(output, [source, target, alignment])
+    corpus = read_aligned_corpus(source, target, alignment)
+    settings = settings or TrainedSettings()
+    with within_budget(lambda: training_needs(CorpusSize.of(corpus), settings)):
+        train_on_corpus(corpus, output, settings, threads)
+
+
+def train_on_corpus(
+    corpus: AlignedCorpus, output: StrPath, settings: TrainedSettings, threads: int | None
+) -> None:
+    random = np.random.default_rng(settings.seed)
+    share = settings.max_words / len(corpus.source.words)
+    corpus = corpus.sample(max(1, int(share * len(corpus.source.lengths))), random)
+    log.info("Training vectors on %s sentence pairs", f"{len(corpus.source.lengths):,}")
+    examples = Examples(corpus, settings.neighbours)
+    del corpus
+    with threadpool_limits(1), ThreadPoolExecutor(min(_SHARDS, thread_count(threads))) as pool:
+        weights, losses = _Training(examples, settings, random, pool).run()
+    facts = {"encoder": "lstm", **asdict(settings), "held_out_losses": losses}
+    sections = model_sections(examples, weights, settings)
+    del examples, weights
+    write_model(output, sections, facts)
+
+
+class _Training:
+    def __init__(
+        self,
+        examples: Examples,
+        settings: TrainedSettings,
+        random: np.random.Generator,
+        pool: ThreadPoolExecutor,
+    ) -> None:
+        self._examples, self._settings, self._random, self._pool = examples, settings, random, pool
+        self._weights = initial_weights(examples, settings, random)
+        self._layers = [name for name in self._weights if name not in TABLES]
+        self._adam = Adam([self._weights[name] for name in self._layers], settings.rate)
+        self._squares = {
+            name: np.full(len(self._weights[name]), _FIRST_SQUARE, np.float32) for name in TABLES
+        }
+
+    def run(self) -> tuple[Weights, dict[str, float]]:
+        """The weights that did best on held-out sentences, and their losses for a word."""
+        held_out, training = self._split()
+        epoch = int(self._examples.lengths[training].sum())
+        enough = min(_MOST_EPOCHS * epoch, _LEAST_STEPS * _SHARDS * _SHARD_WORDS[1])
+        planned = min(max(self._settings.epochs * epoch, enough), self._settings.max_words)
+        steps = self._steps(training, int(np.clip(planned / _LEAST_STEPS / _SHARDS, *_SHARD_WORDS)))
+        best, best_losses, best_check = deepcopy(self._weights), self._losses(held_out), 0
+        done = 0
+        with progress("Training vectors", "words", planned) as advance:
+            for check in range(1, _CHECKS + 1):
+                while done < planned * check / _CHECKS:
+                    shards = next(steps)
+                    # The rate is constant for half of the way, and then falls to zero.
+                    self._update(self._passes(shards, self._random), min(1, 2 - 2 * done / planned))
+                    words = sum(len(shard.positions) for shard in shards)
+                    done += words
+                    advance(words)
+                losses = self._losses(held_out)
+                log.debug("Held-out losses: %s", losses)
+                if sum(losses.values()) < sum(best_losses.values()):
+                    best_losses, best_check = losses, check
+                    for name, weights in self._weights.items():
+                        np.copyto(best[name], weights)
+                elif check - best_check == _PATIENCE:
+                    break
+        return best, best_losses
+
+    def _split(self) -> tuple[Integers, Integers]:
+        order = self._random.permutation(len(self._examples.lengths))
+        words = np.cumsum(self._examples.lengths[order])
+        count = np.searchsorted(words, min(_MOST_HELD_OUT_WORDS, _HELD_OUT_SHARE * words[-1]))
+        return order[: count or None], order[count:]
+
+    def _steps(self, sentences: Integers, shard_words: int) -> Iterator[list[Batch]]:
+        while True:
+            for batch in self._examples.batches(sentences, _SHARDS * shard_words, self._random):
+                yield batch.split(_SHARDS)
+
+    def _passes(
+        self, batches: Sequence[Batch], random: np.random.Generator, *, training: bool = True
+    ) -> list[Outcome]:
+        run = partial(Pass, self._examples, self._weights, self._settings, training=training)
+        return [done.outcome for done in self._pool.map(run, batches, random.spawn(len(batches)))]
+
+    def _update(self, outcomes: Sequence[Outcome], pace: float) -> None:
+        gradients = [np.add.reduce([each.gradients[n] for each in outcomes]) for n in self._layers]
+        self._adam.step(gradients, pace)
+        # Tables get AdaGrad with one sum a row, which touches only the rows in use.
+        for name, squares in self._squares.items():
+            for outcome in outcomes:
+                rows, slopes = outcome.rows[name], outcome.gradients[name]
+                squares[rows] += np.einsum("ij,ij->i", slopes, slopes) / slopes.shape[1]
+                rates = self._settings.table_rate * pace / np.sqrt(squares[rows])
+                self._weights[name][rows] -= slopes * rates[:, None]
+
+    def _losses(self, sentences: Integers) -> dict[str, float]:
+        same_draws = np.random.default_rng(self._settings.seed)
+        batches = list(self._examples.batches(sentences, _SHARD_WORDS[1], same_draws))
+        totals: Counter[str] = Counter()
+        for outcome in self._passes(batches, same_draws, training=False):
+            totals.update(outcome.losses)
+        words = int(self._examples.lengths[sentences].sum())
+        return {name: total / words for name, total in totals.items()}

@@ -1,0 +1,1 @@
+"""The cached steps of `train`, `prune` and `experiment`."""

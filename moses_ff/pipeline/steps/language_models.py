@@ -1,0 +1,79 @@
+"""The language models of a system: the user's, one of the target text, and one of more text."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from moses_ff.errors import InputError
+from moses_ff.files import StrPath, read_lines
+from moses_ff.lm.inspection import frequent_words, has_seen, unknown_words
+from moses_ff.pipeline.steps.held_out import without_references
+from moses_ff.pipeline.steps.shared_steps import Files, language_model
+from moses_ff.progress import log
+from moses_ff.storage.step_cache import Artifact, StepCache
+from moses_ff.text.escaping import has_marks
+
+# Shares of the target text's tokens that a model lacks, of those that it should have.
+_SHARE_TO_SUPPLEMENT = 0.001
+_SHARE_TO_REFUSE = 0.25
+_EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class LanguageModels:
+    own: Sequence[Artifact]  # the user's
+    estimates_target: bool
+    monolingual: Artifact | None
+    order: int
+    cache: StepCache
+
+    def whole(self, target: Artifact) -> Files:
+        return self._named(self.own, target, self.monolingual)
+
+    def blind_to(self, references: Artifact, target: Artifact) -> Files:
+        """For tuning. `target` has been rid of the references already."""
+        sentences = [line.split(" ") for line in read_lines(references.path)]
+        own = list(self.own)
+        for i, model in enumerate(own):
+            if has_seen(model.path, sentences):
+                log.info("LM%d has seen the dev set, so ours stands in for it while tuning", i)
+                own[i] = language_model(self.cache, "lm", target, self.order)
+        text = self.monolingual and without_references(self.monolingual, references, self.cache)
+        has_text = text and text.path.stat().st_size
+        return self._named(own, target, text if has_text or not text else target)
+
+    def _named(
+        self, own: Sequence[Artifact], target: Artifact, monolingual: Artifact | None
+    ) -> Files:
+        texts = {"lm": target if self.estimates_target else None, "lm-monolingual": monolingual}
+        estimated = [
+            language_model(self.cache, s, text, self.order) for s, text in texts.items() if text
+        ]
+        return {f"lm{i}.bin": model for i, model in enumerate([*own, *estimated])}
+
+
+def any_fits(paths: Sequence[StrPath], models: Sequence[Artifact], target: Artifact) -> bool:
+    """Whether one of the user's models has the tokens of the target text. Refuses a useless one."""
+    if not models:
+        return False
+    counts = Counter(word for line in read_lines(target.path) for word in line.split(" "))
+    expected = {*frequent_words(counts), *filter(has_marks, counts)}
+    faults = []
+    for path, model in zip(paths, models, strict=True):
+        unknown = unknown_words(
+            model.path, [word for word, _ in counts.most_common() if word in expected]
+        )
+        share = sum(map(counts.__getitem__, unknown)) / counts.total()
+        if share > _SHARE_TO_SUPPLEMENT:
+            faults.append(
+                f"{path} was made of other tokens: it lacks {share:.1%} of those in the target"
+                f" text, such as {' '.join(unknown[:_EXAMPLES])}. To make it again, give its text"
+                " to --monolingual"
+            )
+        if share > _SHARE_TO_REFUSE:
+            raise InputError(faults[-1])
+    for fault in faults:
+        log.warning("%s", fault)
+    if len(faults) == len(models):
+        log.warning("So the system gets a language model of the target text as well")
+    return len(faults) < len(models)

@@ -1,0 +1,29 @@
+"""Explains a trained system's translation of a sentence."""
+
+from copy import copy
+
+from moses_ff.models.autoencoder.neighbours import PhraseIndex
+from moses_ff.models.model import VectorModel, methods_of, open_model
+from moses_ff.system.explaining.explanation import Explanation, checked_tokens, explain_pieces
+from moses_ff.system.system import System
+
+
+def explain(system: System, sentence: str) -> Explanation:
+    """The rules behind the translation, with what the semantic feature made of each."""
+    decoder = system.decoder
+    encoded = " ".join(each.encoded for each in system.read_line(sentence).sentences)
+    tokens = checked_tokens(encoded)
+    semantic = [feature for feature in decoder.features if feature.reads_vectors]
+    weights = [weight for feature in semantic for weight in decoder.weights[feature.name]]
+    has_phrases = semantic and "mean" in methods_of(open_model(semantic[0].path))
+    model = VectorModel(semantic[0].path) if has_phrases else None
+    index = PhraseIndex(model) if model else None
+    best, without = system.nbest(sentence, 1)[0], copy(system)
+    without.decoder = decoder.with_weights({each.name: [0] * each.size for each in semantic})
+    return Explanation(
+        sentence,
+        best.text,
+        without.translate(sentence) if semantic else None,
+        weights[0] if len(weights) == 1 else None,
+        explain_pieces(decoder, best.derivation, tokens, model, index),
+    )

@@ -1,0 +1,112 @@
+"""What there is to say about one translation, apart from how it is shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from moses_ff.corpus.text import split_words
+from moses_ff.decoding.decoder import Decoder
+from moses_ff.decoding.derivation import GAPS, UNKNOWN_WORD, Derivation
+from moses_ff.errors import InputError
+from moses_ff.feature import cosine
+from moses_ff.models.autoencoder.neighbours import PhraseIndex
+from moses_ff.models.model import VectorModel
+from moses_ff.models.settings import TRAINED_SCORES
+from moses_ff.text.escaping import unescape
+
+MAX_WORDS = 200
+
+_NEIGHBOURS = 3
+
+Side = tuple[str | int, ...]  # words, and gaps by their numbers from 1
+
+
+@dataclass(frozen=True)
+class Substitution:
+    """A gap and what filled it. Without a vector on the gap, there is no similarity."""
+
+    filler: "RuleUse"
+    similarity: float | None
+    nearest: tuple[tuple[str, float], ...]  # training phrases, by cosine with the gap's vector
+
+
+@dataclass(frozen=True)
+class RuleUse:
+    source: Side
+    target: Side
+    covers: str
+    gives: str
+    is_unknown_word: bool
+    substitutions: tuple[Substitution, ...]
+    scores: tuple[tuple[str, float], ...]  # the trained method's that are not 0, weighted
+
+    @property
+    def listed_scores(self) -> str:
+        return " · ".join(f"{name} {score:+.3f}" for name, score in self.scores)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    sentence: str
+    translation: str
+    without_feature: str | None  # None if the system has no semantic feature
+    feature_weight: float | None  # None unless the feature has just one
+    pieces: tuple[RuleUse, ...]  # that the glue rules joined, from left to right
+
+
+def checked_tokens(sentence: str) -> list[str]:
+    if len(tokens := split_words(sentence)) > MAX_WORDS:
+        raise InputError(f"explain takes at most {MAX_WORDS} words, and this has {len(tokens)}")
+    return tokens
+
+
+def explain_pieces(
+    decoder: Decoder,
+    root: Derivation,
+    tokens: Sequence[str],
+    model: VectorModel | None,
+    index: PhraseIndex | None,
+) -> tuple[RuleUse, ...]:
+    trained = [
+        (name, decoder.columns[feature.name].start + i, decoder.weights[feature.name][i])
+        for feature in decoder.features
+        if feature.kind == "semantic" and feature.size > 1
+        for i, name in enumerate(TRAINED_SCORES)
+    ]
+
+    def covered(node: Derivation) -> str:
+        return " ".join(tokens[node.span[0] - 1 : node.span[1] - 1])
+
+    def substitution(parent: Derivation, gap: int) -> Substitution:
+        child = parent.children[gap]
+        if not (model and index and parent.vectors):
+            return Substitution(use(child), None, ())
+        vector = model.gap_vectors(parent.vectors)[gap]
+        similarity = float(cosine(vector, model.encode([covered(child)])[0]))
+        nearest = ((unescape(text), value) for text, value in index.nearest(vector, _NEIGHBOURS))
+        return Substitution(use(child), similarity, tuple(nearest))
+
+    def use(node: Derivation) -> RuleUse:
+        numbers = iter(range(1, len(node.children) + 1))
+        return RuleUse(
+            tuple(next(numbers) if word in GAPS else unescape(word) for word in node.source),
+            tuple(
+                unescape(part) if isinstance(part, str) else node.children.index(part) + 1
+                for part in node.target_parts()
+            ),
+            unescape(covered(node)),
+            unescape(" ".join(word for word, _ in node.target_words())),
+            node.table == UNKNOWN_WORD,
+            tuple(substitution(node, gap) for gap in range(len(node.children))),
+            tuple(
+                (name, score) for name, i, weight in trained if (score := weight * node.scores[i])
+            ),
+        )
+
+    tops = [
+        child
+        for node in root.walk()
+        if node.label == "S"
+        for child in node.children
+        if child.label == "X"
+    ]
+    return tuple(map(use, sorted(tops, key=lambda node: node.span)))

@@ -54,11 +54,12 @@ class Anchors(NamedTuple):
 
     def mend(self, source: str, target: str, alignment: str) -> tuple[str, str]:
         """The source, perhaps with a further word, and its links as in `0-0 1-2`."""
-        if not any(self) and MASK_START not in target:
+        if alignment and not any(self) and MASK_START not in target:
             return source, alignment
         numbers = map(int, alignment.replace("-", " ").split())
         links = set(zip(numbers, numbers, strict=True))
-        for begin, end, target_begin, target_end in self.elements:
+        whole = (0, source.count(" ") + 1, 0, target.count(" ") + 1)
+        for begin, end, target_begin, target_end in (*self.elements, whole):
             sources, targets = range(begin, end), range(target_begin, target_end)
             links = {(i, j) for i, j in links if (i in sources) == (j in targets)}
             is_linked = any(i in sources for i, _ in links)

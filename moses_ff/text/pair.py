@@ -12,16 +12,17 @@ import regex
 from moses_ff.files import StrPath
 from moses_ff.text import masks
 from moses_ff.text.anchors import Anchors
-from moses_ff.text.codes import translated_lookalikes
+from moses_ff.text.codes import NUMBER, translated_lookalikes
 from moses_ff.text.conventions import LINES_FOR_HABITS, Conventions, spread
 from moses_ff.text.pieces import Piece, cut
 from moses_ff.text.stored import CONVENTIONS, store, stored
 from moses_ff.text.styles import SENTENCE, Styles, take_style
-from moses_ff.text.tokens import SPECIAL_SPACES, Token, is_mask, is_sign
+from moses_ff.text.tokens import SPECIAL_SPACES, Token, is_mask, is_sign, is_word
 
 FILE_NAME = "text-pair.json"
 
 _SIDES = ("source", "target")
+_LONGEST_ABBREVIATION = 4
 _STOP = regex.compile(r"\p{Terminal_Punctuation}")
 _TARGET_GAPS = frozenset(["", " ", *SPECIAL_SPACES])
 
@@ -162,8 +163,7 @@ class TextPair:
         style = take_style(piece.tokens, self.source.truecaser)
         _mask(piece.tokens)
         self.source.spacing.level(piece.tokens)
-        for token in piece.tokens:
-            token.keeps_case = False
+        _mark_abbreviations(piece.tokens)
         return style
 
     def _encode_target(self, piece: Piece, style: str) -> Encoded:
@@ -181,7 +181,9 @@ class TextPair:
             return token
         if token.code:
             other = replace(token, text=masks.broader_mask(token))
-        elif _STOP.fullmatch(token.text) and token.right == " ":  # "Hello !" as "Hello!"
+        elif (
+            _STOP.fullmatch(token.text) and token.right == " " and not token.keeps_case
+        ):  # "Hello !" as "Hello!"
             other = self.source.spacing.parse(token.text)
         else:
             return token
@@ -190,6 +192,18 @@ class TextPair:
     @cached_property
     def _source_signs(self) -> frozenset[str]:
         return frozenset(self.source_signs)
+
+
+def _mark_abbreviations(tokens: list[Token]) -> None:
+    """The stop of an abbreviation that the corpus lacks, as in `ca. 20`, ends no sentence."""
+    for i, token in enumerate(tokens):
+        token.keeps_case = (
+            token.text == "."
+            and 0 < i < len(tokens) - 1
+            and (token.keeps_case or tokens[i + 1].code == NUMBER)
+            and len(tokens[i - 1].text) <= _LONGEST_ABBREVIATION
+            and is_word(tokens[i - 1])
+        )
 
 
 def _mask(tokens: list[Token]) -> None:

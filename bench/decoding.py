@@ -16,7 +16,7 @@ from moses_ff.decoding.ini import Ini
 from moses_ff.files import read_lines, write_lines
 from moses_ff.grammar.packed import open_pack
 from moses_ff.pipeline.initial_ini import initial_ini
-from moses_ff.pipeline.steps.shared_steps import sensible_cutoffs
+from moses_ff.pipeline.steps.rule_tables import sensible_cutoffs
 
 _TABLE = "TranslationModel0"
 _UNKNOWN_WORD = -100

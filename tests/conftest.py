@@ -61,7 +61,7 @@ def system(tmp_path_factory):
     def recorded_links(source, target, output, **_):
         shutil.copy(CORPUS[2], output)
 
-    with mock.patch("moses_ff.pipeline.steps.shared_steps.align", recorded_links):
+    with mock.patch("moses_ff.pipeline.steps.preparation.align", recorded_links):
         return moses_ff.train(
             SAMPLE / "train.de",
             SAMPLE / "train.en",

@@ -13,7 +13,7 @@ from moses_ff.corpus.glimpse import Glimpse, Split, evenly, rough_tokens
 from moses_ff.corpus.size import CorpusSize, Occurrences
 from moses_ff.corpus.text import split_words
 from moses_ff.decoding.ini import Ini
-from moses_ff.files import StrPath, read_lines
+from moses_ff.files import read_lines
 from moses_ff.grammar.extraction import extraction_needs
 from moses_ff.grammar.inputs import Inputs
 from moses_ff.grammar.limits import Cutoffs, Limits
@@ -30,11 +30,12 @@ from moses_ff.models.needs import (
 )
 from moses_ff.models.settings import settings_for
 from moses_ff.pipeline.recipe import Recipe
-from moses_ff.pipeline.steps.shared_steps import cutoffs_for
+from moses_ff.pipeline.steps.rule_tables import cutoffs_for
 from moses_ff.pipeline.texts import Texts
 from moses_ff.pruning.needs import learning_library, pruning_needs
 from moses_ff.pruning.options import PruneOptions
 from moses_ff.pruning.prune import families_needed
+from moses_ff.storage.description import Description
 from moses_ff.system import layout
 from moses_ff.tuning.needs import VECTOR_FILE_FACTOR, DevSize, models_bytes, tuning_needs
 from moses_ff.tuning.settings import TuneSettings
@@ -121,28 +122,34 @@ def train_needs(recipe: Recipe, texts: Texts) -> Needs:
     return beside(kept, needs)
 
 
-def system_pruning_needs(system: Path, ini: Ini, options: PruneOptions) -> Needs:
-    """`options` name the system's own corpus and dev set."""
-    steps = steps_on([options.source, options.target, options.alignment], options.limits)
+def system_pruning_needs(
+    system: Path, facts: Description, ini: Ini, options: PruneOptions
+) -> Needs:
+    """`options` name the system's own dev set."""
+    rows = zip(*(read_lines(system / name) for name in layout.ALIGNED), strict=False)
+    steps = steps_on(rows, Limits(**facts.get("limits", {})))
     dev = DevSize.of_lines(read_lines(options.dev) if options.dev else [])
     models = models_bytes(ini.model_files())
     needs = dict(steps.pruning(options, estimated_rules(system / layout.TABLE), dev, models))
     if options.dev:
         tuning = tuning_needs(ini, read_lines(options.dev), TuneSettings())
         needs |= beside(options.learns * learning_library(), tuning)
+    if layout.HELD_OUT_ROWS in facts["files"]:  # the table is made again without those pairs
+        needs |= steps.extracting()
+        needs |= steps.decorating(facts["method"]) if layout.VECTORS in facts["files"] else {}
     return beside(LEFT_OVER_BYTES, needs)
 
 
 def steps_on(
-    files: Sequence[StrPath | None],
+    rows: Iterable[Sequence[str]],
     limits: Limits,
     *,
     cuts: bool = True,
     inputs: Inputs | None = None,
+    split: Split = split_words,
 ) -> CorpusSteps:
-    """Of a tokenised source and target, and perhaps their links."""
-    rows = zip(*map(read_lines, filter(None, files)), strict=False)
-    glimpse = Glimpse.of(rows, MAX_SENTENCE_LENGTH)
+    """A row has a source, a target and perhaps their links."""
+    glimpse = Glimpse.of(rows, MAX_SENTENCE_LENGTH, split)
     cutoffs = cutoffs_for(glimpse.size.source.words) if cuts else Cutoffs()
     return CorpusSteps(glimpse.size, glimpse.occurrences(limits, inputs), cutoffs)
 

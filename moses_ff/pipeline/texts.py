@@ -24,8 +24,9 @@ class Texts:
     links: list[str] | None
 
 
-def read_texts(recipe: Recipe) -> Texts:
-    reader = _Reader(recipe)
+def read_texts(recipe: Recipe, way_on: str = "--no-check-parallel") -> Texts:
+    """`way_on` is how the user can go on with sides that do not seem parallel."""
+    reader = _Reader(recipe, way_on)
     training = Bitext.of([reader.corpus(files) for files in recipe.corpora])
     dev_sets = [reader.corpus(files) for files in recipe.dev_sets]
     monolingual = [line for path in recipe.monolingual for line in reader.monolingual(path)]
@@ -35,8 +36,8 @@ def read_texts(recipe: Recipe) -> Texts:
 class _Reader:
     """Reads each file in the languages of those before it."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        self._recipe = recipe
+    def __init__(self, recipe: Recipe, way_on: str) -> None:
+        self._recipe, self._way_on = recipe, way_on
         self._wanted = Wanted.of(
             recipe.source_language, recipe.target_language, recipe.encoding, recipe.columns
         )
@@ -58,7 +59,7 @@ class _Reader:
         if recipe.tokenized:
             _require_tokenized(pairs)
         if recipe.check_parallel:
-            require_parallel(pairs, "--no-check-parallel")
+            require_parallel(pairs, self._way_on)
         shown = f", {direction}" if all(pairs.languages) else ""
         log.info("Read %s pairs%s, from %s", f"{len(pairs.source):,}", shown, pairs.origin)
         self._wanted = replace(self._wanted, languages=pairs.languages)

@@ -13,19 +13,19 @@ from moses_ff.pipeline.initial_ini import initial_ini
 from moses_ff.pipeline.needs import train_needs
 from moses_ff.pipeline.recipe import Paths, Recipe
 from moses_ff.pipeline.steps.held_out import hold_out, without_hidden
-from moses_ff.pipeline.steps.language_models import LanguageModels, any_fits
-from moses_ff.pipeline.steps.preparation import Prepared, align_corpus, prepare
-from moses_ff.pipeline.steps.rule_tables import RuleTables
-from moses_ff.pipeline.steps.shared_steps import (
-    Files,
-    own_language_model,
-    sensible_cutoffs,
-    tuned_on,
-    vector_model,
+from moses_ff.pipeline.steps.language_models import LanguageModels, any_fits, own_language_model
+from moses_ff.pipeline.steps.preparation import (
+    Prepared,
+    align_corpus,
+    encode_dev,
+    encode_monolingual,
+    prepare,
 )
+from moses_ff.pipeline.steps.rule_tables import RuleTables, sensible_cutoffs
+from moses_ff.pipeline.steps.tuning import Setup, tuner
 from moses_ff.pipeline.texts import read_texts
 from moses_ff.progress import log
-from moses_ff.storage.step_cache import StepCache
+from moses_ff.storage.step_cache import Artifact, Files, StepCache
 from moses_ff.system import layout
 from moses_ff.system.system import System
 
@@ -49,10 +49,17 @@ def train(
         cache = StepCache(folder / layout.WORK)
         own = [own_language_model(cache, f"own-lm{i}", lm) for i, lm in enumerate(recipe.lm)]
         corpus = prepare(texts, recipe, cache, threads)
-        del texts
         estimates = not any_fits(recipe.lm, own, corpus.target)
-        models = LanguageModels(own, estimates, corpus.monolingual, recipe.lm_order, cache)
-        files, ini, facts = _build(recipe, corpus, models, cache, threads)
+        if own and estimates:
+            log.warning("So the system gets a language model of the target text as well")
+        more, dev = None, []
+        if texts.monolingual:
+            more = encode_monolingual(corpus, texts.monolingual, cache, threads)
+        if texts.dev:
+            dev = encode_dev(corpus, [texts.dev.source, texts.dev.target], cache, threads)
+        del texts
+        models = LanguageModels(own, estimates, more, recipe.lm_order, cache)
+        files, ini, facts = _build(recipe, corpus, dev, models, cache, threads)
         layout.publish(folder, {name: file.path for name, file in files.items()}, ini, facts)
         cache.forget_unused()
     log.info("The system is in %s", folder)
@@ -62,33 +69,35 @@ def train(
 def _build(
     recipe: Recipe,
     corpus: Prepared,
+    dev: list[Artifact],
     language_models: LanguageModels,
     cache: StepCache,
     threads: int | None,
 ) -> tuple[Files, Ini, dict[str, Any]]:
     """Tune models that have not seen the dev set, then make them again from all pairs."""
-    held_out = hold_out(corpus, recipe.seed, cache)
+    held_out = hold_out(corpus, dev, recipe.seed, cache)
     whole = align_corpus(corpus, recipe.heuristic, cache, threads)
     aligned = without_hidden(whole, held_out.hidden if held_out else None, cache)
     cutoffs = recipe.cutoffs or sensible_cutoffs(whole[0].path)
-    tables = RuleTables(recipe.limits, cutoffs, recipe.method, cache, threads)
+    tables = RuleTables(aligned, recipe.limits, cutoffs, recipe.seed, cache, threads)
     if held_out:
         models = language_models.blind_to(held_out.dev[1], aligned[1])
     else:
         models = language_models.whole(whole[1])
 
-    def tuned(step: str, ini: Ini, *, refine: bool = False) -> tuple[Ini, dict[str, float]]:
+    def tune(step: str, ini: Ini, *, refine: bool = False) -> tuple[Ini, dict[str, float]]:
         if not held_out:
             return ini, {}
-        settings = replace(recipe.tuning, refine=refine)
-        return tuned_on(cache, step, ini, grammar | models, held_out.dev, settings, threads)
+        with tuner(Setup(ini, grammar | models), held_out.dev, cache, threads) as run:
+            found = run(step, replace(recipe.tuning, refine=refine), {})
+        return ini.with_weights(found.weights), found.scores
 
-    grammar = tables.extracted(aligned)
-    ini, tuning = tuned("tune", initial_ini(len(models)))
+    grammar = tables.extracted()
+    ini, tuning = tune("tune", initial_ini(len(models)))
     if recipe.semantic:
-        vectors = vector_model(cache, aligned, recipe.method, recipe.seed, threads)
+        vectors = {layout.VECTORS: tables.vector_model(recipe.method)}
         try:
-            grammar = tables.decorated(grammar, aligned, vectors)
+            grammar = tables.decorated(grammar | vectors, recipe.method)
         except NothingToDecorate:
             log.warning(
                 "The corpus gives no rule with a gap, so the system has no semantic feature"
@@ -96,7 +105,7 @@ def _build(
         else:
             line = semantic_line("SemSource0", layout.VECTORS, recipe.method)
             ini = with_new_features_at_zero(ini.with_line("feature", line))
-            ini, with_feature = tuned("tune-feature", ini, refine=True)
+            ini, with_feature = tune("tune-feature", ini, refine=True)
             if tuning:
                 tuning |= {"baseline": tuning["dev_bleu"], "dev_bleu": with_feature["dev_bleu"]}
 
@@ -115,8 +124,10 @@ def _build(
     if held_out and held_out.hidden:
         log.info("Learning the held-out pairs too")
         files[layout.HELD_OUT_ROWS] = held_out.hidden
-        model, grammar = grammar.get(layout.VECTORS), tables.extracted(whole)
-        grammar = tables.decorated(grammar, whole, model) if model else grammar
+        tables = replace(tables, aligned=whole)
+        grammar |= tables.extracted()
+        if layout.VECTORS in grammar:
+            grammar = tables.decorated(grammar, recipe.method)
     _report(tuning)
     return {**files, **grammar, **models, **corpus.processors}, ini, facts
 

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, write_lines
@@ -39,7 +40,7 @@ class Artifact:
         return cls(Path(path), digest_of(Path(path)))
 
 
-Outputs = Mapping[str, Artifact]
+Files = dict[str, Artifact]  # by their names in a step or a system
 
 
 def digest_of_lines(lines: Iterable[str]) -> str:
@@ -69,7 +70,7 @@ class StepCache:
         self._made = self._recorded()
         self._forget({name for name in self._made if name.endswith(_UNFINISHED)})
 
-    def run(self, name: str, depends_on: object, make: Callable[[Path], object]) -> Outputs:
+    def run(self, name: str, depends_on: object, make: Callable[[Path], object]) -> Files:
         """The files that `make` writes into the folder it is given, by relative path.
 
         `depends_on` is any nesting of lists, artifacts, dataclasses and plain values.
@@ -100,6 +101,16 @@ class StepCache:
             raise InputError(f"the step {name} failed: {error}. Run again to resume") from error
         log.info("[%s] took %.1f s", name, time.monotonic() - start)
         return {file: Artifact(done / file, digest) for file, digest in manifest.items()}
+
+    def facts(
+        self, name: str, depends_on: object, find: Callable[[], Mapping[str, object]]
+    ) -> dict[str, Any]:
+        """A step whose result is JSON."""
+
+        def make(folder: Path) -> None:
+            (folder / "result.json").write_text(json.dumps(find()))
+
+        return dict(json.loads(self.run(name, depends_on, make)["result.json"].path.read_text()))
 
     @contextmanager
     def temporary(self, name: str) -> Iterator[Path]:
@@ -164,7 +175,7 @@ def _describe(value: object) -> object:
     return value.digest if isinstance(value, Artifact) else vars(value)
 
 
-def _intact_outputs(folder: Path) -> Outputs | None:
+def _intact_outputs(folder: Path) -> Files | None:
     """None unless the step was finished and its files are still as it left them."""
     if (manifest := owned.read_digests(folder / _MANIFEST)) is None:
         return None

@@ -38,12 +38,17 @@ _NOTHING = Sentence("", lambda _: Restored(""))
 
 
 def load_reader(folder: Path, *, tokenized: bool) -> Reader:
-    if tokenized:
-        return partial(_whole_line, TokenizedText(), TokenizedText())
-    if not (folder / pair.FILE_NAME).exists():
-        source, target = (TextProcessor.load(folder / side) for side in ("source", "target"))
-        return partial(_whole_line, source, target)
-    return partial(_in_pieces, TextPair.load(folder))
+    if tokenized or (folder / pair.FILE_NAME).exists():
+        return reader_of(None if tokenized else TextPair.load(folder))
+    source, target = (TextProcessor.load(folder / side) for side in ("source", "target"))
+    return partial(_whole_line, source, target)
+
+
+def reader_of(text: TextPair | None) -> Reader:
+    """Without `text`, of tokenised lines."""
+    if text:
+        return partial(_in_pieces, text)
+    return partial(_whole_line, TokenizedText(), TokenizedText())
 
 
 def _whole_line(

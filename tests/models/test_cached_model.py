@@ -4,11 +4,11 @@ from functools import partial
 from unittest import mock
 
 import pytest
+from moses_ff.pipeline.steps.shared_steps import vector_model
 from systems import first_pairs
 
 from moses_ff.models import settings
 from moses_ff.models.model import open_model, settings_of
-from moses_ff.pipeline.steps.shared_steps import vector_model
 from moses_ff.storage.step_cache import Artifact, StepCache
 
 

@@ -1,15 +1,17 @@
+import csv
 import json
 import logging
+import os
 
 import pytest
 import sacrebleu
-from support import ROOT, refusal, run
+from support import ROOT, SAMPLE, refusal, run
 from systems import SENTENCES, TOKENIZED, first_pairs, write_random_parses
 
-from moses_ff import InputError, experiment
+from moses_ff import InputError, experiment, resources
 from moses_ff.files import read_lines, write_lines
 from moses_ff.pipeline.experiment.config import read_experiment
-from moses_ff.pipeline.experiment.held_out import read_held_out
+from moses_ff.pipeline.experiment.held_out import read_experiment_texts
 
 ODD_NAME = "a|b <i>$x^$</i>"
 
@@ -161,7 +163,9 @@ def test_held_out_text_that_is_largely_seen_is_refused(tmp_path, name, message):
 
 
 def test_a_small_overlap_is_reported_and_not_tuned_on(tmp_path):
-    dev, _, overlap = read_held_out(read_experiment(with_more_training_text(tmp_path, "dev", 3)))
+    _, dev, _, overlap = read_experiment_texts(
+        read_experiment(with_more_training_text(tmp_path, "dev", 3))
+    )
     assert (overlap.dev, dev.sources) == (3, list(read_lines(tmp_path / "dev.de"))[3:])
     assert dev.references == [list(read_lines(tmp_path / "dev.en"))[3:]]
     results = experiment(with_more_training_text(tmp_path, "test", 2), tmp_path / "out")
@@ -173,3 +177,53 @@ def test_shifted_training_text_is_refused(tmp_path):
     write_lines(target, ["a", *read_lines(target)][:-1])
     with pytest.raises(InputError, match=r"corpus\.en, line [12]: .*check_parallel = false"):
         experiment(config, tmp_path / "out")
+
+
+def test_limits_and_a_feature_of_ones_own(tmp_path, monkeypatch):
+    code = """from moses_ff import Feature
+class Gaps(Feature):
+    def evaluate_in_isolation(self, rule):
+        assert len(rule.source) <= 3, "the limit was not applied"
+        return {}
+"""
+    more = """[settings]
+        runs = 1
+        [limits]
+        max_span = 3
+        [systems.Own]
+        features = "PythonFeature class=own_gaps:Gaps"
+    """
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    command = ["moses-ff", "experiment", write_config(tmp_path, more=more), "-o", tmp_path / "out"]
+    (tmp_path / "own_gaps.py").write_text(code.format("len(rule.source) ** 2"))
+    assert "| Own |" in run(*command).stdout
+    stored = json.loads((tmp_path / "out/results.json").read_text())["systems"]["Own"]
+    assert len(stored["weights"][0]["Added0"]) == 1
+    assert "started" not in run(*command).stderr
+    (tmp_path / "own_gaps.py").write_text(code.format("0"))
+    assert "[tune] started" in run(*command).stderr
+
+
+def test_raw_text_is_scored_as_it_is_written(tmp_path):
+    sources, targets = (list(read_lines(SAMPLE / f"test.{code}")) for code in ("de", "en"))
+    sources, targets = [*sources, "Hund\t<b>%s</b>"], [*targets, "Dog\t<b>%s</b>"]
+    with (tmp_path / "test.csv").open("w") as table:
+        csv.writer(table).writerows([("English", "German"), *zip(targets, sources, strict=True)])
+    (tmp_path / "config.toml").write_text(f"""
+        [data]
+        tokenized = false
+        source = "{SAMPLE / "train.de"}"
+        target = "{SAMPLE / "train.en"}"
+        dev_source = "{SAMPLE / "dev.de"}"
+        dev_references = ["{SAMPLE / "dev.en"}", "{SAMPLE / "dev.en"}"]
+        test_source = "test.csv"
+        [settings]
+        runs = 1""")
+    with resources(memory="4G"):
+        results = experiment(tmp_path / "config.toml", tmp_path / "out")
+    (output,) = json.loads((tmp_path / "out/translations.json").read_text())["Baseline"]
+    assert output[-1].endswith("\t<b>%s</b>")
+    assert all(line[0].isupper() and line[-2] != " " for line in output)
+    bleu = sacrebleu.corpus_bleu(output, [targets]).score
+    assert results.systems["Baseline"].bleu == pytest.approx(bleu)
+    assert bleu > 40

@@ -103,7 +103,14 @@ def test_only_what_depends_on_a_change_is_done_again(tmp_path, caplog):
             train_tokenized(folder, corpus, **{**DEV, **settings})
         return {text[1 : text.index("]")] for text in caplog.messages if text.endswith("] started")}
 
-    assert {"extract", "vectors-trained", "lm", "decorate", "tune", "tune-feature"} < steps_run()
+    assert {
+        "extract",
+        "vectors-trained",
+        "lm",
+        "decorate-trained",
+        "tune",
+        "tune-feature",
+    } < steps_run()
     corpus[0].write_bytes(corpus[0].read_bytes().replace(b"\n", b"\r\n"))
     assert steps_run() == set()
     assert steps_run(lm_order=3) == {"lm", "tune", "tune-feature"}
@@ -112,7 +119,7 @@ def test_only_what_depends_on_a_change_is_done_again(tmp_path, caplog):
         "tokenize",
         "extract",
         "vectors-trained",
-        "decorate",
+        "decorate-trained",
         "tune",
         "tune-feature",
     }

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
+from itertools import product
+from unittest import mock
 from xml.etree import ElementTree
 
 import pytest
@@ -12,15 +14,33 @@ from support import SHARED, needs_shared
 
 from moses_ff import System, train
 from moses_ff.files import read_lines, write_lines
+from moses_ff.text.escaping import unescape
 from moses_ff.text.tokenizer import Tokenizer
+from moses_ff.text.tokens import is_sign
 
 
 def trained_on(folder, languages, pairs):
-    """Each word also gets a pair of its own, so that the aligner has no doubts."""
-    for side, language in enumerate(languages):
-        write_lines(folder / f"train.{language}", [pair[side] for pair in pairs] * 3)
+    """eflomal takes no seed, so words are linked where a pair of their own says so."""
+    words = {(s.lower(), t.lower()) for s, t in pairs}
+
+    def link(source, target, output, **_):
+        lines = zip(read_lines(source), read_lines(target), strict=True)
+        write_lines(output, (" ".join(links(*(side.split() for side in pair))) for pair in lines))
+
+    def links(source, target):
+        signs = [
+            [i for i, w in enumerate(side) if is_sign(unescape(w))] for side in (source, target)
+        ]
+        yield from (f"{i}-{j}" for i, j in zip(*signs, strict=False))
+        for (i, s), (j, t) in product(enumerate(source), enumerate(target)):
+            if (s.lower(), t.lower()) in words:
+                yield f"{i}-{j}"
+
     paths = [folder / f"train.{language}" for language in languages]
-    return train(*paths, output=folder / "system", semantic=False)
+    for path, lines in zip(paths, zip(*pairs, strict=True), strict=True):
+        write_lines(path, lines)
+    with mock.patch("moses_ff.pipeline.steps.preparation.align", link):
+        return train(*paths, output=folder / "system", semantic=False)
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +91,7 @@ def interface(tmp_path_factory):
         ("Save &Changes", "Ä&nderungen speichern"),
         ("&Delete", "Lös&chen"),
         ("Page_up", "Page_up"),
-        ("page from Open", "Seite von Öffnen"),
+        ("Page from Open.", "Seite von Öffnen."),
         ("--- %s: 42 ---", "--- %s: 42 ---"),
     ],
 )

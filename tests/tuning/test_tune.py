@@ -104,7 +104,7 @@ def test_long_sentences(decoder):
 
 @pytest.mark.parametrize(
     ("references", "cause"),
-    [([], "at least one"), (["a"], "not one string"), ([["a", "b"]], "has 1 sentences, but")],
+    [([], "at least one"), (["a"], "must be a list"), ([["a", "b"]], "has 1 sentences, but")],
 )
 def test_misshapen_references_are_refused(decoder, references, cause):
     with pytest.raises(InputError, match=cause):

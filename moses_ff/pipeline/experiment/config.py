@@ -7,11 +7,13 @@ from typing import Any, TypeVar
 
 import tomli
 
-from moses_ff.decoding.feature_specs import COUNT_TYPE, VECTOR_TYPES
+from moses_ff.decoding.feature_specs import COUNT_TYPE, OWN_TYPE, VECTOR_TYPES
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, read_text, require_files
+from moses_ff.grammar.limits import Limits
 from moses_ff.lm import DEFAULT_ORDER, MAX_ORDER, MIN_ORDER
 from moses_ff.models.settings import ENCODERS, METHODS, TRAINED_SCORES, EmbedSettings
+from moses_ff.pipeline.recipe import Recipe
 from moses_ff.pruning.options import PruneOptions
 from moses_ff.tuning.settings import TuneSettings
 
@@ -25,20 +27,54 @@ _NO_PATH = Path()
 
 @dataclass(frozen=True)
 class Data:
-    """Tokenised text, and what the user has made of it already."""
+    """The text, and what the user has made of it already."""
 
     source: Path
-    target: Path
     dev_source: Path
-    dev_references: tuple[Path, ...]
     test_source: Path
-    test_references: tuple[Path, ...]
+    target: Path | None = None  # raw text may have both sides in the three above
+    dev_references: tuple[Path, ...] = ()
+    test_references: tuple[Path, ...] = ()
+    tokenized: bool = True
+    source_language: str = ""
+    target_language: str = ""
+    encoding: str = Recipe.encoding
+    columns: str = ""
+    subwords: int = 0
     alignment: Path | None = None
     table: Path | None = None  # a plain rule table from that alignment
     lm: Path | None = None
     parses: Path | None = None  # of all three source texts
     parser: str = ""  # a spaCy pipeline that makes them
     target_parses: Path | None = None  # of the training text, for pruning
+
+    def __post_init__(self) -> None:
+        if self.tokenized:
+            lacking = [
+                k for k in ("target", "dev_references", "test_references") if not vars(self)[k]
+            ]
+            for key in lacking:
+                raise InputError(f"{key} is missing")
+            if self.subwords or self.encoding != Recipe.encoding:
+                raise InputError("subwords and encoding are for raw text; set tokenized = false")
+        elif self.alignment or self.table or self.parses or self.target_parses:
+            raise InputError("an alignment, a table or parses need tokenised text")
+        if self.table and not self.alignment:
+            raise InputError("a table needs the alignment that it was extracted with")
+
+    def recipe(self, settings: "Settings") -> Recipe:
+        """How `train` would read and tokenise the training text."""
+        return Recipe(
+            self.source,
+            self.target,
+            tokenized=self.tokenized,
+            source_language=self.source_language or None,
+            target_language=self.target_language or None,
+            encoding=self.encoding,
+            columns=self.columns or None,
+            subwords=self.subwords,
+            check_parallel=settings.check_parallel,
+        )
 
 
 @dataclass(frozen=True)
@@ -80,8 +116,8 @@ class Variant:
         for wrong, cause in (
             (self.method not in ("", *METHODS), f"the methods are {', '.join(METHODS)}"),
             (
-                types - {*VECTOR_TYPES, COUNT_TYPE},
-                f"the features are {', '.join(VECTOR_TYPES)} and {COUNT_TYPE}",
+                types - {*VECTOR_TYPES, COUNT_TYPE, OWN_TYPE},
+                f"the features are {', '.join(VECTOR_TYPES)}, {COUNT_TYPE} and {OWN_TYPE}",
             ),
             (
                 bool(self.method) != bool(types & {*VECTOR_TYPES}),
@@ -115,6 +151,7 @@ class Variant:
 class Experiment:
     data: Data
     settings: Settings
+    limits: Limits
     systems: Mapping[str, Variant]  # the baseline first
 
 
@@ -132,6 +169,7 @@ def read_experiment(path: StrPath) -> Experiment:
         top = tomli.loads(text)
         data = _filled(Data, top.pop("data", {}), "[data]", folder)
         settings = _filled(Settings, top.pop("settings", {}), "[settings]")
+        limits = _filled(Limits, top.pop("limits", {}), "[limits]")
         own = _variants(top.pop("systems", {}))
         choices = _filled(_Choices, top, "the top of the file")
         systems = {BASELINE: Variant()}
@@ -147,11 +185,9 @@ def read_experiment(path: StrPath) -> Experiment:
                 raise InputError(
                     f"cannot skip {name!r}; the others are {', '.join([*systems][1:])}"
                 )
-        if data.table and not data.alignment:
-            raise InputError("[data]: a table needs the alignment that it was extracted with")
     except (InputError, tomli.TOMLDecodeError) as error:
         raise InputError(f"{name_of(path)}: {error}") from None
-    return Experiment(data, settings, systems)
+    return Experiment(data, settings, limits, systems)
 
 
 def _variants(tables: Any) -> dict[str, Variant]:

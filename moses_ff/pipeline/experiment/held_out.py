@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from moses_ff.corpus.formats.pairs import Pairs
 from moses_ff.corpus.formats.reading import require_lines
 from moses_ff.corpus.overlap import Pair, find_overlap
-from moses_ff.corpus.parallelism import require_parallel
 from moses_ff.corpus.text import checked_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import name_of
 from moses_ff.pipeline.experiment.config import Experiment
+from moses_ff.pipeline.recipe import Recipe
+from moses_ff.pipeline.texts import Texts, read_texts
 from moses_ff.progress import log
-from moses_ff.tuning.parallel_text import read_parallel
 
 # Interface strings that were split at random share about a seventh.
 _MOST_TEST_SHARE_SEEN = 1 / 3
 _LEAST_DEV_PAIRS = 10
+_WAY_ON = "check_parallel = false under [settings]"
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,20 @@ class Overlap:
         ]
 
 
-def read_held_out(planned: Experiment) -> tuple[HeldOut, HeldOut, Overlap]:
-    """The dev set less what the models will have seen, and the whole test set."""
-    data, check = planned.data, planned.settings.check_parallel
-    require_lines(data.target)
-    training = _read(data.source, [data.target], check)
-    dev = _read(data.dev_source, data.dev_references, check)
-    test = _read(data.test_source, data.test_references, check)
+def read_experiment_texts(planned: Experiment) -> tuple[Texts, HeldOut, HeldOut, Overlap]:
+    """The training text, the dev set less what that repeats, and the whole test set."""
+    data, recipe = planned.data, planned.data.recipe(planned.settings)
+    if data.tokenized:  # the steps read these files themselves
+        for path in filter(None, [data.source, data.target, data.dev_source, data.test_source]):
+            require_lines(path)
+    texts = read_texts(recipe, _WAY_ON)
+    bitext = texts.training
+    training = HeldOut(name_of(data.source), bitext.source, [bitext.target])
+    recipe = replace(
+        recipe, source_language=bitext.source_language, target_language=bitext.target_language
+    )
+    dev = _read(recipe, data.dev_source, data.dev_references)
+    test = _read(recipe, data.test_source, data.test_references)
 
     repeats, split = find_overlap(training.pairs, dev.pairs + test.pairs), len(dev.pairs)
     dev_seen, test_seen = _seen(dev, repeats[:split]), _seen(test, repeats[split:])
@@ -80,19 +87,17 @@ def read_held_out(planned: Experiment) -> tuple[HeldOut, HeldOut, Overlap]:
     overlap = Overlap(len(dev_seen), len(test_seen), len(test.sources))
     for note in overlap.notes():
         log.warning("%s", note)
-    return dev.without(set(dev_seen)), test, overlap
+    return texts, dev.without(set(dev_seen)), test, overlap
 
 
-def _read(source: Path, references: Sequence[Path], check_parallel: bool) -> HeldOut:
-    require_lines(source)
-    texts = read_parallel([source, *references])
-    for _ in checked_sentences(texts[source], source):
-        pass
-    for path in references if check_parallel else ():
-        lines = range(1, len(texts[path]) + 1)
-        pairs = Pairs(texts[source], texts[path], lines, origin=f"{source} and {path}")
-        require_parallel(pairs, "check_parallel = false under [settings]")
-    return HeldOut(name_of(source), texts[source], [texts[path] for path in references])
+def _read(recipe: Recipe, source: Path, references: Sequence[Path]) -> HeldOut:
+    read = [
+        read_texts(replace(recipe, source=source, target=each, tokenized=False), _WAY_ON).training
+        for each in references or (None,)
+    ]
+    for _ in checked_sentences(read[0].source, source) if recipe.tokenized else ():
+        pass  # references are only compared, so they may hold anything
+    return HeldOut(name_of(source), read[0].source, [each.target for each in read])
 
 
 def _seen(held_out: HeldOut, repeats: Sequence[Sequence[int]]) -> dict[int, int]:

@@ -17,6 +17,7 @@ from moses_ff.tuning.compare import CompareSettings, compare_runs
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_WITHOUT_SPACES = ("ja", "km", "lo", "my", "th")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_|<>\[\]&~$]")
 
 
@@ -85,11 +86,16 @@ def summarize(
     planned: Experiment,
     references: Sequence[Sequence[str]],
     overlap: Overlap,
+    target_language: str | None,
 ) -> Results:
     comparison = compare_runs(
         {name: outcome.translations for name, outcome in outcomes.items()},
         references,
-        CompareSettings(tokenize="none", seed=planned.settings.seed, chrf=False),
+        CompareSettings(
+            tokenize=_bleu_tokenizer(planned, target_language),
+            seed=planned.settings.seed,
+            chrf=False,
+        ),
     )
     scores = {name: metrics["BLEU"] for name, metrics in comparison.systems.items()}
     rows = {
@@ -108,6 +114,13 @@ def summarize(
         for name, score in scores.items()
     }
     return Results(rows, planned.settings.pop_limit, comparison.signatures["BLEU"], overlap)
+
+
+def _bleu_tokenizer(planned: Experiment, language: str | None) -> str:
+    """For raw text, sacreBLEU's default, or its closest that needs no download."""
+    if planned.data.tokenized:
+        return "none"
+    return "zh" if language == "zh" else "char" if language in _WITHOUT_SPACES else "13a"
 
 
 def write_report(results: Results, outcomes: Mapping[str, Outcome], folder: Path) -> None:

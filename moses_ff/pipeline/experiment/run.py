@@ -5,9 +5,8 @@ goes on from there with the same settings and seed: so all are tuned equally, an
 """
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +14,7 @@ from moses_ff.corpus.eflomal_program import find_eflomal
 from moses_ff.corpus.parse import load_pipeline
 from moses_ff.decoding.config import check_config
 from moses_ff.decoding.decoder import Decoder
-from moses_ff.decoding.decorated_ini import with_new_features_at_zero
-from moses_ff.decoding.feature_specs import VECTOR_TYPES
+from moses_ff.decoding.feature_specs import VECTOR_TYPES, check_feature
 from moses_ff.decoding.ini import Ini
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, require_files
@@ -30,30 +28,24 @@ from moses_ff.pipeline.experiment.config import (
     Variant,
     read_experiment,
 )
-from moses_ff.pipeline.experiment.held_out import HeldOut, read_held_out
+from moses_ff.pipeline.experiment.held_out import HeldOut, read_experiment_texts
 from moses_ff.pipeline.experiment.needs import experiment_needs
 from moses_ff.pipeline.experiment.report import Outcome, Results, summarize, write_report
 from moses_ff.pipeline.experiment.results_folder import results_folder
-from moses_ff.pipeline.experiment.shared_files import PARSES, SharedFiles
+from moses_ff.pipeline.experiment.shared_files import SharedFiles
 from moses_ff.pipeline.initial_ini import initial_ini
-from moses_ff.pipeline.steps.shared_steps import Files, cached_facts, over_cache
+from moses_ff.pipeline.steps.rule_tables import PARSES
+from moses_ff.pipeline.steps.tuning import Setup, Weights, tuner
 from moses_ff.progress import log
 from moses_ff.pruning.prune import families_needed
 from moses_ff.pruning.similarity import SIMILARITY_SCORES
-from moses_ff.storage.step_cache import StepCache, digest_of_lines
+from moses_ff.storage.step_cache import Files, StepCache, digest_of_lines
 from moses_ff.system import layout
+from moses_ff.system.translator import Translator
 from moses_ff.tuning.needs import DevSize, fitted
 from moses_ff.tuning.settings import TuneSettings
-from moses_ff.tuning.tune import tune
 
 _TABLE = "TranslationModel0"
-
-
-@dataclass(frozen=True)
-class _System:
-    load: Callable[[], Decoder]
-    identity: object  # all that its translations depend on, but for the weights
-    fixed: Mapping[str, Sequence[int]]
 
 
 def experiment(config: StrPath, output: StrPath, *, threads: int | None = None) -> Results:
@@ -65,12 +57,20 @@ def experiment(config: StrPath, output: StrPath, *, threads: int | None = None) 
     data = planned.data
     _require_data(data, folder)
     inis = _checked_inis(planned, config)
-    dev, test, seen = read_held_out(planned)
+    texts, dev, test, seen = read_experiment_texts(planned)
+    language = texts.training.target_language
 
-    with within_budget(experiment_needs, planned, inis), layout.claimed(folder, "experiment"):
-        runner = _Runner(planned, StepCache(folder / layout.WORK), dev, test, threads)
+    with (
+        within_budget(experiment_needs, planned, inis, texts, dev, test),
+        layout.claimed(folder, "experiment"),
+    ):
+        cache = StepCache(folder / layout.WORK)
+        runner = _Runner(
+            planned, SharedFiles(planned, texts, dev, test, cache, threads), test, cache, threads
+        )
+        del texts
         outcomes = dict(each for name, ini in inis.items() for each in runner.outcomes(name, ini))
-        results = summarize(outcomes, planned, test.references, seen)
+        results = summarize(outcomes, planned, test.references, seen, language)
         with results_folder(folder) as empty:
             write_report(results, outcomes, empty)
     return results
@@ -116,10 +116,11 @@ def _ini_of(variant: Variant) -> Ini:
         files = f" path={layout.VECTORS}" if line.startswith(VECTOR_TYPES) else ""
         files += f" parses={PARSES}" if files and variant.method == "syntax" else ""
         ini = ini.with_line("feature", f"{line} name=Added{number}{files}")
-    return with_new_features_at_zero(ini)
+    added = (check_feature(each, ini) for each in ini.features() if each.name.startswith("Added"))
+    return ini.with_weights({each.name: [0] * each.size for each in added})
 
 
-def _with_similarities(weights: Mapping[str, Sequence[float]]) -> dict[str, Sequence[float]]:
+def _with_similarities(weights: Weights) -> Weights:
     return {**weights, _TABLE: [*weights[_TABLE], *[0] * SIMILARITY_SCORES]}
 
 
@@ -127,15 +128,14 @@ class _Runner:
     def __init__(
         self,
         planned: Experiment,
-        steps: StepCache,
-        dev: HeldOut,
+        files: SharedFiles,
         test: HeldOut,
+        cache: StepCache,
         threads: int | None,
     ) -> None:
-        self._planned, self._steps, self._threads = planned, steps, threads
-        self._dev, self._test = dev, test
-        self._files = SharedFiles(planned, steps, threads)
-        self._starts: list[dict[str, Any]] = []
+        self._planned, self._files, self._test = planned, files, test
+        self._cache, self._threads = cache, threads
+        self._starts: list[Weights] = []
 
     def outcomes(self, name: str, ini: Ini) -> Iterator[tuple[str, Outcome]]:
         """One, or one for each size that the system is pruned to."""
@@ -145,69 +145,47 @@ class _Runner:
             yield name, self._outcome(name, ini, self._files.files_of(variant))
             return
         tables = self._files.pruned(variant, initial_ini(1).with_weights(self._starts[0]))
-        for keep, (table, share) in zip(variant.keep or [0], tables, strict=True):
-            outcome = self._outcome(name, ini, self._files.files_of(variant, table))
-            yield f"{name}, {100 * keep:g}%" if keep else name, replace(outcome, kept=share)
+        for keep, pruned in zip(variant.keep or [0], tables, strict=True):
+            outcome = self._outcome(name, ini, self._files.files_of(variant, pruned.table))
+            outcome = replace(outcome, kept=pruned.kept / pruned.entries)
+            yield f"{name}, {100 * keep:g}%" if keep else name, outcome
 
     def _outcome(self, name: str, ini: Ini, files: Files) -> Outcome:
         settings, variant = self._planned.settings, self._planned.systems[name]
-        fresh = partial(Decoder, over_cache(ini, files, self._steps), threads=self._threads)
         still = [TRAINED_SCORES.index(score) for score in variant.without]
         fixed = {each.name: still for each in ini.features() if still and each.type in VECTOR_TYPES}
-        system = _System(cache(fresh), [[line.text for line in ini.lines], files], fixed)
+        setup = Setup(ini, files, fixed)
         runs = [
             TuneSettings(settings.optimizer, seed=settings.seed + run)
             for run in range(settings.runs)
         ]
-        if name == BASELINE:
-            self._starts = [self._tuned(system, {}, run)["weights"] for run in runs]
-        starts = list(map(_with_similarities, self._starts)) if variant.similarity else self._starts
-        tuned = [
-            self._tuned(system, start, replace(run, refine=True))
-            for start, run in zip(starts, runs, strict=True)
-        ]
-        weights = [each["weights"] for each in tuned]
-        tested = self._tested(replace(system, load=fresh), weights)
-        dev_bleu = [each["bleu"] for each in tuned]
+        with tuner(setup, self._files.dev, self._cache, self._threads) as tune:
+            if name == BASELINE:
+                self._starts = [tune("tune", run, {}).weights for run in runs]
+            starts = map(_with_similarities, self._starts) if variant.similarity else self._starts
+            found = [
+                tune("tune", replace(run, refine=True), start)
+                for start, run in zip(starts, runs, strict=True)
+            ]
+        weights, dev_bleu = [each.weights for each in found], [each.dev_bleu for each in found]
+        tested = self._tested(setup, weights)
         return Outcome(name, weights, dev_bleu, tested["translations"], tested["milliseconds"])
 
-    def _tuned(
-        self, system: _System, start: Mapping[str, Sequence[float]], settings: TuneSettings
-    ) -> dict[str, Any]:
-        dev = self._dev
-
-        def find() -> dict[str, object]:
-            result = tune(
-                system.load().with_weights(start),
-                dev.sources,
-                dev.references,
-                settings=settings,
-                fixed=system.fixed,
-                threads=self._threads,
-                origin=dev.name,
-            )
-            return {"weights": result.weights, "bleu": result.bleu}
-
-        texts = [digest_of_lines(lines) for lines in (dev.sources, *dev.references)]
-        depends_on = [system.identity, system.fixed, start, settings, texts]
-        return cached_facts(self._steps, "tune", depends_on, find)
-
-    def _tested(self, system: _System, runs: list[dict[str, list[float]]]) -> dict[str, Any]:
+    def _tested(self, setup: Setup, runs: list[Weights]) -> dict[str, Any]:
         """Only the first run is timed: the others find the rules already read."""
-        test, pop_limit = self._test, self._planned.settings.pop_limit
+        sources, pop_limit = self._test.sources, self._planned.settings.pop_limit
 
         def find() -> dict[str, object]:
-            size = DevSize.of_lines(test.sources)
-            decoder, threads = fitted(system.load(), pop_limit, size, self._threads)
+            with setup.loadable(self._cache) as ini:
+                decoder = Decoder(ini, threads=self._threads)
+            decoder, threads = fitted(decoder, pop_limit, DevSize.of_lines(sources), self._threads)
             translations, clock = [], [time.process_time()]
             for weights in runs:
-                lists = decoder.with_weights(weights).nbest_batch(
-                    test.sources, 1, derivations=False, threads=threads, origin=test.name
-                )
-                translations.append([best.texts[0] for best in lists])
+                translator = Translator(decoder.with_weights(weights), self._files.read_line)
+                translations.append(translator.translate_batch(sources, threads=threads))
                 clock.append(time.process_time())
-            milliseconds = 1000 * (clock[1] - clock[0]) / len(test.sources)
+            milliseconds = 1000 * (clock[1] - clock[0]) / len(sources)
             return {"translations": translations, "milliseconds": milliseconds}
 
-        depends_on = [system.identity, runs, pop_limit, digest_of_lines(test.sources)]
-        return cached_facts(self._steps, "test", depends_on, find)
+        text = [digest_of_lines(sources), self._files.processors]
+        return self._cache.facts("test", [setup.identity, runs, pop_limit, text], find)

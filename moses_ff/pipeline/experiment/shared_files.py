@@ -1,6 +1,5 @@
 """The files that an experiment's systems share. Each is made once, when first needed."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -9,182 +8,105 @@ from typing import Any
 from moses_ff.corpus.parse import parse
 from moses_ff.corpus.symmetrization import DEFAULT_HEURISTIC
 from moses_ff.decoding.ini import Ini
-from moses_ff.decoration.decorate import decorate
+from moses_ff.errors import InputError
 from moses_ff.files import read_lines, write_lines
-from moses_ff.grammar.extract import GLUE_RULES, extract
-from moses_ff.grammar.filter import filter_table
 from moses_ff.grammar.limits import Cutoffs
 from moses_ff.pipeline.experiment.config import Experiment, Variant
-from moses_ff.pipeline.steps import shared_steps
-from moses_ff.pipeline.steps.shared_steps import Files
-from moses_ff.pruning.prune import families_needed, ranked
-from moses_ff.pruning.similarity import add_similarity
-from moses_ff.storage.step_cache import Artifact, StepCache
-from moses_ff.system import layout
-
-PARSES = "parses.conllu"
+from moses_ff.pipeline.experiment.held_out import HeldOut
+from moses_ff.pipeline.steps.language_models import any_fits, language_model, own_language_model
+from moses_ff.pipeline.steps.preparation import Prepared, align_corpus, encode_dev, prepare
+from moses_ff.pipeline.steps.rule_tables import PARSES, PrunedTable, RuleTables, sensible_cutoffs
+from moses_ff.pipeline.steps.tuning import Setup
+from moses_ff.pipeline.texts import Texts
+from moses_ff.pruning.prune import families_needed
+from moses_ff.storage.step_cache import Artifact, Files, StepCache, digest_of_lines
+from moses_ff.system.layout import TABLE, VECTORS
+from moses_ff.system.line_reading import reader_of
 
 
 class SharedFiles:
-    def __init__(self, experiment: Experiment, cache: StepCache, threads: int | None) -> None:
-        self._data, self._settings = experiment.data, experiment.settings
+    def __init__(
+        self,
+        experiment: Experiment,
+        texts: Texts,
+        dev: HeldOut,
+        test: HeldOut,
+        cache: StepCache,
+        threads: int | None,
+    ) -> None:
+        self._data, self._settings = data, settings = experiment.data, experiment.settings
         self._cache, self._threads = cache, threads
-        self._sides = [Artifact.of(self._data.source), Artifact.of(self._data.target)]
-        self._inputs = [Artifact.of(self._data.dev_source), Artifact.of(self._data.test_source)]
+        if data.tokenized and data.target:
+            links = Artifact.of(data.alignment) if data.alignment else None
+            corpus = Prepared(Artifact.of(data.source), Artifact.of(data.target), links)
+        else:
+            corpus = prepare(texts, data.recipe(settings), cache, threads)
+        self.processors = corpus.processors
+        self.read_line = reader_of(corpus.text_pair())
+        self.dev = encode_dev(corpus, [dev.sources, *dev.references], cache, threads)
+
+        def encode_test(folder: Path) -> None:
+            lines = map(self.read_line, test.sources)
+            write_lines(folder / "text", (s.encoded for line in lines for s in line.sentences))
+
+        depends_on = [digest_of_lines(test.sources), corpus.processors]
+        self._inputs = [self.dev[0], cache.run("tokenize-test", depends_on, encode_test)["text"]]
+        if not data.lm:
+            self._model = language_model(cache, "lm", corpus.target, settings.lm_order)
+        else:
+            self._model = own_language_model(cache, "own-lm", data.lm)
+            if not (data.tokenized or any_fits([data.lm], [self._model], corpus.target)):
+                raise InputError(f"{data.lm} does not fit the tokens of raw text; leave lm out")
+        aligned = align_corpus(corpus, DEFAULT_HEURISTIC, cache, threads)
+        cutoffs = sensible_cutoffs(corpus.source.path) if settings.cutoffs else Cutoffs()
+        self._tables = RuleTables(
+            aligned, experiment.limits, cutoffs, settings.seed, cache, threads
+        )
 
     def files_of(self, variant: Variant, table: Artifact | None = None) -> Files:
         """By their names in the system's moses.ini. A pruned `table` replaces the plain one."""
-        files = self._plain | ({layout.TABLE: table} if table else {})
+        tables, files = self._tables, self._plain | ({TABLE: table} if table else {})
         if variant.similarity:
-            files[layout.TABLE] = self._with_similarities(files[layout.TABLE], variant.similarity)
+            files[TABLE] = tables.with_similarities(files[TABLE], variant.similarity)
         if not variant.method:
             return files
-        seed = self._settings.seed
-        files[layout.VECTORS] = (
-            self._bilingual(0)
-            if variant.encoder == "brae"
-            else shared_steps.vector_model(
-                self._cache, self._corpus, variant.method, seed, self._threads
-            )
+        is_bilingual = variant.encoder == "brae"
+        files[VECTORS] = (
+            tables.bilingual_model() if is_bilingual else tables.vector_model(variant.method)
         )
         if variant.method == "syntax":
             files[PARSES] = self._parses
+        return tables.decorated(files, variant.method, shuffle=variant.shuffle)
 
-        def make(folder: Path) -> None:
-            source, target, alignment = (each.path for each in self._corpus)
-            decorate(
-                files[layout.TABLE].path,
-                source,
-                target,
-                alignment,
-                files[layout.VECTORS].path,
-                folder / layout.TABLE,
-                method=variant.method,
-                parses=files[PARSES].path if PARSES in files else None,
-                shuffle=variant.shuffle,
-                seed=seed,
-                threads=self._threads,
-            )
-
-        depends_on = [files, self._corpus, variant.method, variant.shuffle, seed]
-        return {**files, **self._cache.run(f"decorate-{variant.method}", depends_on, make)}
-
-    def pruned(self, variant: Variant, baseline: Ini) -> list[tuple[Artifact, float]]:
-        """For each of the variant's sizes, a filtered table and the share of all rules kept."""
-        options, keeps = variant.pruning, variant.keep or (0,)
-        needs = families_needed(options)
-        given = {
-            "dev": self._inputs[0],
-            **dict(zip(("source", "target", "alignment"), self._corpus, strict=True)),
-        }
+    def pruned(self, variant: Variant, baseline: Ini) -> list[PrunedTable]:
+        """For each of the variant's sizes. The share is of all rules, not of those filtered."""
+        data, tables, needs = self._data, self._tables, families_needed(variant.pruning)
+        given: dict[str, Any] = {"dev": self.dev[0].path, "seed": self._settings.seed}
         if "similarity" in needs:
-            given["vectors"] = self._bilingual(0)
-        if "syntax" in needs and (self._data.parses or self._data.parser):
-            given["source_parses"] = self._parses
-        if "syntax" in needs and self._data.target_parses:
-            given["target_parses"] = Artifact.of(self._data.target_parses)
-        paths: dict[str, Any] = {name: each.path for name, each in given.items()}
-        options = replace(options, seed=self._settings.seed, **paths)
-        whole, inputs = self._whole, [each.path for each in self._inputs]
-
-        def make(folder: Path) -> None:
-            ini, kept = (
-                shared_steps.over_cache(baseline, self._plain, self._cache),
-                folder / "all.pack",
-            )
-            with ranked(whole.path, options, ini, kept, self._threads) as table:
-                for keep in keeps:
-                    (folder / f"{keep}.share").write_text(
-                        repr(table.write(kept, keep or None).share)
-                    )
-                    filter_table(kept, inputs, folder / f"{keep}.pack", threads=self._threads)
-            kept.unlink()
-
-        learns_from = [line.text for line in baseline.lines], self._plain
-        depends_on = [whole, given, self._inputs, options.settings, keeps, learns_from]
-        made = self._cache.run(f"prune-{options.method}", depends_on, make)
-        return [(made[f"{k}.pack"], float(made[f"{k}.share"].path.read_text())) for k in keeps]
-
-    def _with_similarities(self, table: Artifact, dimension: int) -> Artifact:
-        model = self._bilingual(dimension)
-
-        def make(folder: Path) -> None:
-            add_similarity(table.path, model.path, folder / layout.TABLE, threads=self._threads)
-
-        return self._cache.run("add-similarity", [table, model], make)[layout.TABLE]
-
-    def _bilingual(self, dimension: int) -> Artifact:
-        seed = self._settings.seed
-        return shared_steps.bilingual_model(
-            self._cache, self._corpus, dimension, seed, self._threads
+            given["vectors"] = tables.bilingual_model().path
+        if "syntax" in needs and (data.parses or data.parser):
+            given["source_parses"] = self._parses.path
+        if "syntax" in needs:
+            given["target_parses"] = data.target_parses
+        return tables.pruned(
+            Artifact.of(data.table) if data.table else tables.extracted()[TABLE],
+            replace(variant.pruning, **given),
+            [keep or None for keep in variant.keep or [0]],
+            Setup(baseline, self._plain),
+            self._inputs,
         )
-
-    @cached_property
-    def _whole(self) -> Artifact:
-        """The table with all its rules, which pruning is measured against."""
-        if self._data.table:
-            return Artifact.of(self._data.table)
-        depends_on = [self._corpus, self._cutoffs]
-        made = self._cache.run(
-            "extract-all", depends_on, lambda to: self._extract(to / layout.TABLE, [])
-        )
-        return made[layout.TABLE]
-
-    @cached_property
-    def _corpus(self) -> list[Artifact]:
-        if self._data.alignment:
-            return [*self._sides, Artifact.of(self._data.alignment)]
-        source, target = self._sides
-        links = shared_steps.alignment_of(
-            self._cache, source, target, DEFAULT_HEURISTIC, self._threads
-        )
-        return [source, target, links]
 
     @cached_property
     def _plain(self) -> Files:
         """Its table has only the rules that the dev and test sets can use."""
-        data, cache = self._data, self._cache
-        model = (
-            shared_steps.own_language_model(cache, "own-lm", data.lm)
-            if data.lm
-            else shared_steps.language_model(cache, "lm", self._sides[1], self._settings.lm_order)
-        )
-
-        def make(folder: Path) -> None:
-            inputs = [each.path for each in self._inputs]
-            if data.table:
-                filter_table(data.table, inputs, folder / layout.TABLE, threads=self._threads)
-            else:
-                self._extract(folder / layout.TABLE, inputs)
-            write_lines(folder / layout.GLUE, GLUE_RULES)
-
-        origin = Artifact.of(data.table) if data.table else [self._corpus, self._cutoffs]
-        return {"lm0.bin": model, **cache.run("extract", [origin, self._inputs], make)}
-
-    @cached_property
-    def _cutoffs(self) -> Cutoffs:
-        return (
-            shared_steps.sensible_cutoffs(self._sides[0].path)
-            if self._settings.cutoffs
-            else Cutoffs()
-        )
-
-    def _extract(self, output: Path, inputs: Sequence[Path]) -> None:
-        source, target, alignment = (each.path for each in self._corpus)
-        extract(
-            source,
-            target,
-            alignment,
-            output,
-            cutoffs=self._cutoffs,
-            good_turing=True,
-            for_input=inputs,
-            threads=self._threads,
-        )
+        files = {"lm0.bin": self._model}
+        if self._data.table:
+            return files | self._tables.filtered(Artifact.of(self._data.table), self._inputs)
+        return files | self._tables.extracted(self._inputs)
 
     @cached_property
     def _parses(self) -> Artifact:
-        given, texts = self._data.parses, [self._sides[0], *self._inputs]
+        given, texts = self._data.parses, [self._tables.aligned[0], *self._inputs]
 
         def make(folder: Path) -> None:
             if given:

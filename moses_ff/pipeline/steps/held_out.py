@@ -27,18 +27,20 @@ class HeldOut:
     hidden: Artifact | None  # the numbers of the training lines that give it away, from 0
 
 
-def hold_out(corpus: Prepared, seed: int, cache: StepCache) -> HeldOut | None:
+def hold_out(
+    corpus: Prepared, given: Sequence[Artifact], seed: int, cache: StepCache
+) -> HeldOut | None:
     """Nothing if there are too few pairs."""
 
     def make(folder: Path) -> None:
         training = corpus.source, corpus.target
-        dev, hidden = _choose(training, corpus.dev, random.Random(seed))
+        dev, hidden = _choose(training, given, random.Random(seed))
         if dev:
             write_columns(folder, ["source", "target"], dev)
         if hidden:
             write_lines(folder / "hidden", map(str, sorted(hidden)))
 
-    made = cache.run("hold-out", [corpus.source, corpus.target, corpus.dev, seed], make)
+    made = cache.run("hold-out", [corpus.source, corpus.target, given, seed], make)
     return HeldOut((made["source"], made["target"]), made.get("hidden")) if made else None
 
 
@@ -71,7 +73,7 @@ def without_references(text: Artifact, references: Artifact, cache: StepCache) -
 
 
 def _choose(
-    training: Sequence[Artifact], given: Sequence[Artifact] | None, chance: random.Random
+    training: Sequence[Artifact], given: Sequence[Artifact], chance: random.Random
 ) -> tuple[list[Pair], set[int]]:
     """The dev pairs, and the training rows to hide."""
     size = sum(1 for _ in read_lines(training[0].path))

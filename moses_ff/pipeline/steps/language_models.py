@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, read_lines
+from moses_ff.lm import estimate_lm, kenlm
 from moses_ff.lm.inspection import frequent_words, has_seen, unknown_words
 from moses_ff.pipeline.steps.held_out import without_references
-from moses_ff.pipeline.steps.shared_steps import Files, language_model
 from moses_ff.progress import log
-from moses_ff.storage.step_cache import Artifact, StepCache
+from moses_ff.storage.step_cache import Artifact, Files, StepCache
 from moses_ff.text.escaping import has_marks
 
 # Shares of the target text's tokens that a model lacks, of those that it should have.
@@ -52,6 +53,22 @@ class LanguageModels:
         return {f"lm{i}.bin": model for i, model in enumerate([*own, *estimated])}
 
 
+def own_language_model(cache: StepCache, step: str, path: StrPath) -> Artifact:
+    """A binary copy of the user's language model, so that the system can be moved."""
+
+    def make(folder: Path) -> None:
+        kenlm.write_binary(path, folder / "lm.bin")
+
+    return cache.run(step, Artifact.of(path), make)["lm.bin"]
+
+
+def language_model(cache: StepCache, step: str, text: Artifact, order: int) -> Artifact:
+    def make(folder: Path) -> None:
+        estimate_lm([text.path], folder / "lm.bin", order=order)
+
+    return cache.run(step, [text, order], make)["lm.bin"]
+
+
 def any_fits(paths: Sequence[StrPath], models: Sequence[Artifact], target: Artifact) -> bool:
     """Whether one of the user's models has the tokens of the target text. Refuses a useless one."""
     if not models:
@@ -74,6 +91,4 @@ def any_fits(paths: Sequence[StrPath], models: Sequence[Artifact], target: Artif
             raise InputError(faults[-1])
     for fault in faults:
         log.warning("%s", fault)
-    if len(faults) == len(models):
-        log.warning("So the system gets a language model of the target text as well")
     return len(faults) < len(models)

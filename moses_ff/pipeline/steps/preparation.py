@@ -3,22 +3,24 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from moses_ff.corpus.bitext import Bitext
+from moses_ff.corpus.align import align
 from moses_ff.corpus.text import split_words
 from moses_ff.errors import InputError
-from moses_ff.files import read_lines, write_lines
+from moses_ff.files import read_lines
 from moses_ff.pipeline.recipe import Recipe
-from moses_ff.pipeline.steps.shared_steps import alignment_of
 from moses_ff.pipeline.texts import Texts
 from moses_ff.progress import log
-from moses_ff.storage.step_cache import Artifact, Outputs, StepCache, digest_of_lines
+from moses_ff.storage.step_cache import Artifact, Files, StepCache, digest_of_lines
 from moses_ff.text.anchors import Anchors
-from moses_ff.text.batches import map_lines
-from moses_ff.text.pair import TextPair
+from moses_ff.text.batches import Job, map_lines
+from moses_ff.text.pair import FILE_NAME, TextPair
+
+_Encoder = Callable[[Sequence[str]], list[list[str]]]
 
 _SIDES = ("source", "target")
 
@@ -27,79 +29,82 @@ _SIDES = ("source", "target")
 class Prepared:
     source: Artifact
     target: Artifact
-    links: Artifact | None  # the user's
-    anchors: Artifact | None  # of raw text
-    dev: tuple[Artifact, Artifact] | None
-    monolingual: Artifact | None
-    processors: Outputs  # by their paths in the system's folder
+    links: Artifact | None = None  # the user's
+    anchors: Artifact | None = None  # of raw text
+    processors: Files = field(default_factory=dict)  # likewise, by their paths in a system
+
+    def text_pair(self) -> TextPair | None:
+        return TextPair.load(self.processors[FILE_NAME].path.parent) if self.processors else None
 
 
 def prepare(texts: Texts, recipe: Recipe, cache: StepCache, threads: int | None) -> Prepared:
     training = texts.training
+    sides = training.source, training.target
     languages = training.source_language, training.target_language
 
     def tokenize(folder: Path) -> None:
         if recipe.tokenized:
-            rows = _as_tokenized(training.source, training.target, *filter(None, [texts.links]))
+            rows = _as_tokenized(*sides, *filter(None, [texts.links]))
             names = [*_SIDES, *["links"] * bool(texts.links)]
             write_columns(folder, names, _usable(rows, recipe.max_length))
             return
-        pair = TextPair.learn(training.source, training.target, languages, recipe.subwords)
-        rows = _examples(pair, training, threads, for_tuning=False)
+        pair = TextPair.learn(*sides, languages, recipe.subwords)
+        rows = _encoded(_training_encoder, pair, sides, threads)
         write_columns(folder, [*_SIDES, "anchors"], _usable(rows, recipe.max_length))
         words = {word for line in read_lines(folder / "source") for word in line.split(" ")}
         pair.knowing(words).save(folder / "processors")
 
     settings = [languages, recipe.tokenized, recipe.subwords, recipe.max_length]
     made = cache.run(
-        "tokenize", [_digests(training), digest_of_lines(texts.links or []), settings], tokenize
+        "tokenize",
+        [*map(digest_of_lines, sides), digest_of_lines(texts.links or []), settings],
+        tokenize,
     )
     processors = {
         name.removeprefix("processors/"): file for name, file in made.items() if "/" in name
     }
-
-    def text_pair() -> TextPair:
-        return TextPair.load(made["source"].path.with_name("processors"))
-
-    def encode_dev(dev: Bitext) -> tuple[Artifact, Artifact]:
-        def make(folder: Path) -> None:
-            rows = (
-                _as_tokenized(dev.source, dev.target)
-                if recipe.tokenized
-                else _examples(text_pair(), dev, threads, for_tuning=True)
-            )
-            write_columns(folder, _SIDES, (row[:2] for row in rows if all(row[:2])))
-
-        files = cache.run("tokenize-dev", [_digests(dev), processors], make)
-        return files["source"], files["target"]
-
-    def encode_monolingual(lines: list[str]) -> Artifact:
-        def make(folder: Path) -> None:
-            groups = (
-                _as_tokenized(lines)
-                if recipe.tokenized
-                else map_lines(_target_encoder, text_pair().as_json(), lines, threads)
-            )
-            write_lines(folder / "text", (line for group in groups for line in group))
-
-        return cache.run("tokenize-monolingual", [digest_of_lines(lines), processors], make)["text"]
-
     return Prepared(
-        made["source"],
-        made["target"],
-        made.get("links"),
-        made.get("anchors"),
-        encode_dev(texts.dev) if texts.dev else None,
-        encode_monolingual(texts.monolingual) if texts.monolingual else None,
-        processors,
+        made["source"], made["target"], made.get("links"), made.get("anchors"), processors
     )
+
+
+def encode_dev(
+    corpus: Prepared, texts: Sequence[Sequence[str]], cache: StepCache, threads: int | None
+) -> list[Artifact]:
+    """A source and its references, less the sentences that lack one."""
+    names = [f"text{i}" for i in range(len(texts))]
+
+    def make(folder: Path) -> None:
+        pair = corpus.text_pair()
+        rows = _encoded(_dev_encoder, pair, texts, threads) if pair else _as_tokenized(*texts)
+        write_columns(folder, names, (row for row in rows if row[0] and any(row[1:])))
+
+    made = cache.run("tokenize-dev", [list(map(digest_of_lines, texts)), corpus.processors], make)
+    return [made[name] for name in names]
+
+
+def encode_monolingual(
+    corpus: Prepared, lines: Sequence[str], cache: StepCache, threads: int | None
+) -> Artifact:
+    def make(folder: Path) -> None:
+        pair = corpus.text_pair()
+        rows = _encoded(_target_encoder, pair, [lines], threads) if pair else _as_tokenized(lines)
+        write_columns(folder, ["text"], rows)
+
+    depends_on = [digest_of_lines(lines), corpus.processors]
+    return cache.run("tokenize-monolingual", depends_on, make)["text"]
 
 
 def align_corpus(
     corpus: Prepared, heuristic: str, cache: StepCache, threads: int | None
 ) -> list[Artifact]:
     """The source, the target and their links."""
-    links = corpus.links or alignment_of(cache, corpus.source, corpus.target, heuristic, threads)
+    source, target = corpus.source, corpus.target
+
+    def link(folder: Path) -> None:
+        align(source.path, target.path, folder / "links", heuristic=heuristic, threads=threads)
+
+    links = corpus.links or cache.run("align", [source, target, heuristic], link)["links"]
     if not corpus.anchors:
         return [corpus.source, corpus.target, links]
     inputs = [corpus.source, corpus.target, links, corpus.anchors]
@@ -125,32 +130,43 @@ def write_columns(folder: Path, names: Sequence[str], rows: Iterable[Sequence[st
                 file.write(f"{cell}\n".encode())
 
 
-def _digests(bitext: Bitext) -> list[str]:
-    return [digest_of_lines(bitext.source), digest_of_lines(bitext.target)]
-
-
 def _as_tokenized(*columns: Sequence[str]) -> Iterator[Sequence[str]]:
     return ([" ".join(split_words(cell)) for cell in row] for row in zip(*columns, strict=False))
 
 
-def _examples(
-    pair: TextPair, bitext: Bitext, threads: int | None, *, for_tuning: bool
+def _encoded(
+    job: Job, pair: TextPair, columns: Sequence[Sequence[str]], threads: int | None
 ) -> Iterator[Sequence[str]]:
-    lines = list(zip(bitext.source, bitext.target, strict=True))
-    for rows in map_lines(_pair_encoder, [pair.as_json(), for_tuning], lines, threads):
-        yield from rows
+    """`job` makes any number of rows of each row."""
+    lines = list(zip(*columns, strict=True))
+    return chain.from_iterable(map_lines(job, pair.as_json(), lines, threads))
 
 
-def _pair_encoder(settings: Any) -> Callable[[Sequence[str]], list[list[str]]]:
-    pair, for_tuning = TextPair.from_json(settings[0]), settings[1]
+def _training_encoder(settings: Any) -> _Encoder:
+    pair = TextPair.from_json(settings)
     return lambda lines: [
         [source, target, anchors.as_line()]
-        for source, target, anchors in pair.examples(*lines, for_tuning=for_tuning)
+        for source, target, anchors in pair.examples(*lines, for_tuning=False)
     ]
 
 
-def _target_encoder(settings: Any) -> Callable[[str], list[str]]:
-    return TextPair.from_json(settings).encode_target
+def _dev_encoder(settings: Any) -> _Encoder:
+    pair = TextPair.from_json(settings)
+
+    def encode(lines: Sequence[str]) -> list[list[str]]:
+        first, *others = (pair.examples(lines[0], each, for_tuning=True) for each in lines[1:])
+        # A reference with other walls has no sentences to match those of the first.
+        references = [first, *(each if len(each) == len(first) else first for each in others)]
+        return [
+            [row[0].source, *(each.target for each in row)] for row in zip(*references, strict=True)
+        ]
+
+    return encode
+
+
+def _target_encoder(settings: Any) -> _Encoder:
+    pair = TextPair.from_json(settings)
+    return lambda lines: [[sentence] for sentence in pair.encode_target(*lines)]
 
 
 def _usable(rows: Iterable[Sequence[str]], max_length: int) -> Iterator[Sequence[str]]:

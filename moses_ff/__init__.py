@@ -28,10 +28,10 @@ if TYPE_CHECKING:
     from moses_ff.machine.settings import resources as resources
     from moses_ff.models.autoencoder.embed import embed as embed
     from moses_ff.models.autoencoder.neighbours import neighbours as neighbours
-    from moses_ff.models.model import VectorModel as VectorModel
-    from moses_ff.models.settings import EmbedSettings as EmbedSettings
-    from moses_ff.models.settings import TrainedSettings as TrainedSettings
-    from moses_ff.models.trained.training import train_vectors as train_vectors
+    from moses_ff.models.autoencoder.settings import EmbedSettings as EmbedSettings
+    from moses_ff.models.autoencoder.vector_model import VectorModel as VectorModel
+    from moses_ff.models.trained.method import train_vectors as train_vectors
+    from moses_ff.models.trained.settings import TrainedSettings as TrainedSettings
     from moses_ff.moses_checkout import install_feature as install_feature
     from moses_ff.moses_checkout import remove_feature as remove_feature
     from moses_ff.pipeline.experiment.run import experiment as experiment
@@ -77,10 +77,11 @@ _NAMES = {
     "tuning.tune": ("tune",),
     "decoration.decorate": ("decorate", "strip"),
     "models.autoencoder.embed": ("embed",),
-    "models.model": ("VectorModel",),
+    "models.autoencoder.vector_model": ("VectorModel",),
     "models.autoencoder.neighbours": ("neighbours",),
-    "models.settings": ("EmbedSettings", "TrainedSettings"),
-    "models.trained.training": ("train_vectors",),
+    "models.autoencoder.settings": ("EmbedSettings",),
+    "models.trained.settings": ("TrainedSettings",),
+    "models.trained.method": ("train_vectors",),
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
 

@@ -11,9 +11,9 @@ from support import SAMPLE
 
 from moses_ff.files import read_lines, write_lines
 from moses_ff.models.autoencoder.autoencoder import initial_layers
-from moses_ff.models.autoencoder.embed import language_sections
+from moses_ff.models.autoencoder.training import language_sections
 from moses_ff.models.autoencoder.words import WordVectors
-from moses_ff.models.model import SIDES, write_model
+from moses_ff.models.model_file import SIDES, write_model
 from moses_ff.models.settings import TRAINED_SCORES
 
 TOKENIZED = SAMPLE / "tokenized"
@@ -44,7 +44,7 @@ def write_random_model(path, seed=1, dimension=30):
         vectors = random.normal(size=(len(tokens), dimension)) + 0.5
         words = WordVectors("".join(f"{token}\n" for token in tokens), "e n</w>\n", vectors)
         sections |= language_sections(side, words, initial_layers(dimension, random))
-    write_model(path, sections, {})
+    write_model(path, "autoencoder", sections, {})
     return path
 
 

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from moses_ff.models.model import open_model
+from moses_ff.models.model_file import open_model
 
 
 class TrainedModel:

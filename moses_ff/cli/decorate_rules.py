@@ -12,7 +12,7 @@ from moses_ff.decoding.ini import Ini
 from moses_ff.decoration import decorate
 from moses_ff.errors import InputError
 from moses_ff.files import is_regular_output, require_output
-from moses_ff.models.settings import METHODS
+from moses_ff.models.registry import DEFAULT_METHOD, METHODS
 from moses_ff.progress import log
 
 _NEEDED = ("source", "target", "alignment", "vectors")
@@ -27,8 +27,9 @@ _NEEDED = ("source", "target", "alignment", "vectors")
 @options.output("The new table: packed if the name ends in .pack, otherwise text.")
 @click.option(
     "--method",
-    type=click.Choice(METHODS),
-    help="How rules get their vectors.  [default: trained, or what the vector model was made for]",
+    type=click.Choice(list(METHODS)),
+    help="How rules get their vectors."
+    f"  [default: {DEFAULT_METHOD}, or what the vector model was made for]",
 )
 @click.option("--parses", type=options.FILE, help="CoNLL-U parses of the source, for syntax.")
 @click.option("--shuffle", is_flag=True, help="Give each rule another's vectors, as a control.")

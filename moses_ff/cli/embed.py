@@ -7,7 +7,7 @@ import click
 
 from moses_ff.cli import options
 from moses_ff.models.autoencoder.embed import embed
-from moses_ff.models.settings import ENCODERS, EmbedSettings
+from moses_ff.models.autoencoder.settings import ENCODERS, EmbedSettings
 
 
 @click.command("embed")

@@ -8,7 +8,7 @@ import click
 from moses_ff.cli import options
 from moses_ff.files import PIPE, write_lines
 from moses_ff.models.autoencoder.neighbours import neighbours
-from moses_ff.models.model import SIDES
+from moses_ff.models.model_file import SIDES
 
 
 @click.command("neighbours")

@@ -9,15 +9,9 @@ from moses_ff.decoding.ini import Ini, ini_path
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath
 from moses_ff.grammar.packed import is_packed
+from moses_ff.models.method import Method
+from moses_ff.models.registry import METHODS
 from moses_ff.progress import log
-
-# The kind of model that each method makes, and the keys of its line.
-_METHODS = {
-    "trained": ("trained", "similarity=dot"),
-    "mean": ("autoencoder", "side=source similarity=cosine glue=0"),
-    "median": ("autoencoder", "side=source similarity=euclidean glue=0"),
-    "syntax": ("syntax", "similarity=cosine glue=0"),
-}
 
 
 @dataclass(frozen=True)
@@ -26,12 +20,12 @@ class Decorated:
 
     table: StrPath
     vectors: StrPath
-    method: str
+    method: Method
     parses: StrPath | None = None
 
     def feature_line(self, name: str, folder: Path) -> str:
-        line = semantic_line(name, ini_path(self.vectors, folder), self.method)
-        return f"{line} parses={ini_path(self.parses, folder)}" if self.parses else line
+        parses = ini_path(self.parses, folder) if self.parses else None
+        return self.method.feature_line(name, ini_path(self.vectors, folder), parses)
 
 
 def lines_to_add(decorated: Decorated) -> list[str]:
@@ -64,7 +58,7 @@ def decorated_ini(ini: Ini, table: StrPath, decorated: Decorated, folder: Path) 
         kind = TABLE_TYPES[is_packed(decorated.table)]
         ini = ini.with_feature(feature.name, {"path": ini_path(decorated.table, folder)}, kind)
     for feature in ini.features():
-        if (scorer := scorer_of(feature)) and scorer.model_kind == _METHODS[decorated.method][0]:
+        if (scorer := scorer_of(feature)) and scorer.model_kind == decorated.method.kind:
             ini = ini.with_feature(feature.name, {"path": ini_path(decorated.vectors, folder)})
         elif scorer:
             log.warning("Dropping %s, which cannot read the new vectors", feature.name)
@@ -77,7 +71,8 @@ def decorated_ini(ini: Ini, table: StrPath, decorated: Decorated, folder: Path) 
 
 
 def semantic_line(name: str, path: str, method: str) -> str:
-    return f"SemanticNonterminal name={name} path={path} {_METHODS[method][1]}"
+    """Until the pipeline asks the registry."""
+    return METHODS[method].feature_line(name, path)
 
 
 def with_new_features_at_zero(ini: Ini) -> Ini:

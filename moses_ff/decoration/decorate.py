@@ -1,6 +1,7 @@
 """Writes nonterminal vectors into a rule table, and takes them out again."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from moses_ff import _engine
@@ -8,8 +9,9 @@ from moses_ff.corpus.aligned import AlignedCorpus, read_aligned_corpus
 from moses_ff.corpus.size import CorpusSize, Occurrences
 from moses_ff.corpus.stash import StashedCorpus
 from moses_ff.decoration.coverage import Coverage, infer_limits, require_found
-from moses_ff.decoration.decorations import Decorations
-from moses_ff.decoration.table_rewriter import Rewriter, Table, require_convertible
+from moses_ff.decoration.decorations import FillerDecorations, rule_rewriter
+from moses_ff.decoration.needs import decorating_needs
+from moses_ff.decoration.table_rewriter import Rewriter, Shard, Table, require_convertible
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, is_regular_output, require_files, require_output
 from moses_ff.grammar.inputs import DEFAULT_MAX_SPAN, Inputs
@@ -19,15 +21,10 @@ from moses_ff.grammar.text_table import estimated_rules
 from moses_ff.machine.memory import Needs, beside, within_budget
 from moses_ff.machine.scratch import require_disk, scratch_folder
 from moses_ff.machine.workers import for_workers
-from moses_ff.models.model import (
-    VectorModel,
-    methods_of,
-    open_model,
-    require_model_output,
-    write_model,
-)
-from moses_ff.models.needs import decorating_needs, library_of, model_file_bytes, training_needs
-from moses_ff.models.settings import METHODS, EmbedSettings, TrainedSettings, settings_for
+from moses_ff.models.method import FillerMethod, Method, RuleMethod
+from moses_ff.models.model_file import require_model_output
+from moses_ff.models.registry import DEFAULT_METHOD, METHODS, method_named, method_of
+from moses_ff.models.settings import settings_for
 from moses_ff.progress import log
 
 DEFAULT_LEAST_FOUND = 0.5
@@ -63,9 +60,10 @@ def decorate(
     share `least_found` of the rules, nothing is written. With `for_input`, only the rules that can
     apply to those tokenised files are written.
     """
-    method = chosen_method(method, vectors)
-    if (method == "syntax") != (parses is not None):
-        raise InputError("--method syntax and --parses go together")
+    chosen = chosen_method(method, vectors).seeded(seed)
+    if chosen.needs_parses != (parses is not None):
+        parsing = " or ".join(name for name, each in METHODS.items() if each.needs_parses)
+        raise InputError(f"--method {parsing} and --parses go together")
     inputs = [table, source, target, alignment, *filter(None, [parses]), *for_input]
     require_files(*inputs)
     require_output(output, [*inputs, vectors])
@@ -98,27 +96,30 @@ def decorate(
         return Coverage.of(surveys)
 
     with (
-        within_budget(_needs, rules, corpus, vectors, output, method, limits, shuffle),
+        within_budget(_needs, rules, corpus, vectors, output, chosen, limits, shuffle),
         scratch_folder(output) as folder,
     ):
         if not Path(vectors).exists():
-            train_model(corpus, vectors, method, seed, threads)
-        files = for_workers(vectors), parses and for_workers(parses)
-        stash = StashedCorpus.of(corpus, folder)
-        decorations = Decorations(rules, stash, *files, method, seed if shuffle else None)
+            chosen.train(corpus, vectors, threads)
+        model, stash = for_workers(vectors), StashedCorpus.of(corpus, folder)
+        shuffle_seed = seed if shuffle else None
         del corpus
-        if method == "trained":
-            return write(decorations.trained(stores=shuffle or not is_packed(output)))
+        if isinstance(chosen, RuleMethod):
+            stores = shuffle or not is_packed(output)
+            return write(rule_rewriter(chosen, rules, stash, model, shuffle_seed, stores=stores))
 
+        assert isinstance(chosen, FillerMethod)
+        parses = parses and for_workers(parses)
+        decorations = FillerDecorations(chosen, rules, stash, model, parses, shuffle_seed)
         # Most tables have Moses' default limits, so try those before spending a pass to find out.
-        rewriter = decorations.from_fillers(limits)
+        rewriter = decorations.rewriter(limits)
         try:
             return write(rewriter, may_retry=Path(table).is_file() and is_regular_output(output))
         except _RulesMissing:
             surveys = rewriter.survey()
         del rewriter
         limits = infer_limits(limits, surveys, decorations.survey)
-        return write(decorations.from_fillers(limits))
+        return write(decorations.rewriter(limits))
 
 
 def _needs(
@@ -126,25 +127,20 @@ def _needs(
     corpus: AlignedCorpus,
     vectors: StrPath,
     output: StrPath,
-    method: str,
+    method: Method,
     limits: Limits,
     shuffle: bool,
 ) -> Needs:
-    size, exists = CorpusSize.of(corpus), Path(vectors).exists()
-    to_train = None if exists else settings_for(method)
-    has_encoder = exists and method in ("mean", "median")
-    decorating = decorating_needs(
-        size,
-        0 if method == "trained" else Occurrences.of(corpus, limits).total,
-        estimated_rules(table.path),
-        method,
-        Path(vectors).stat().st_size if exists else model_file_bytes(size, to_train),
-        dimension=(VectorModel(vectors) if has_encoder else EmbedSettings()).dimension,
-        shuffle=shuffle,
-    )
+    size, model = CorpusSize.of(corpus), vectors if Path(vectors).exists() else None
+    occurrences = Occurrences.of(corpus, limits).total if isinstance(method, FillerMethod) else 0
+    rules = estimated_rules(table.path)
     held = compressor_bytes(output) + (table.inputs.matcher_bytes if table.inputs else 0)
-    needs = {**training_needs(size, to_train), **beside(held, decorating)}
-    return beside(library_of(to_train), needs)
+    needs = beside(
+        held, decorating_needs(method, size, occurrences, rules, model=model, shuffle=shuffle)
+    )
+    if model:
+        return needs
+    return beside(method.library_bytes(), {**method.training_needs(size), **needs})
 
 
 def strip(table: StrPath, output: StrPath, *, threads: int | None = None) -> None:
@@ -154,32 +150,21 @@ def strip(table: StrPath, output: StrPath, *, threads: int | None = None) -> Non
     require_convertible(table, output)
     rules = Table(for_workers(table), None, threads)
     with within_budget(streaming_needs, output):
-        Rewriter(rules, "", [(None, lambda: None)]).write(output, lambda _: None)
+        Rewriter(rules, "", [Shard(lambda: None)]).write(output, lambda _: None)
 
 
-def chosen_method(method: str | None, vectors: StrPath) -> str:
-    if method not in (None, *METHODS):
-        raise InputError(f"no method is called {method!r}; choose {', '.join(METHODS)}")
-    possible = methods_of(open_model(vectors)) if Path(vectors).exists() else METHODS
-    if method not in (None, *possible):
-        raise InputError(
-            f"{vectors} was made for --method {possible[0]}, not {method}; name a new file"
-        )
-    return method or possible[0]
+def chosen_method(name: str | None, vectors: StrPath) -> Method:
+    """The one that is named, which an existing model must fit, or else the model's own."""
+    method = method_named(DEFAULT_METHOD if name is None else name)
+    if not Path(vectors).exists() or (own := method_of(vectors)).kind == method.kind:
+        return method
+    if name is not None:
+        raise InputError(f"{vectors} was made for --method {own.name}, not {name}; name a new file")
+    return own
 
 
 def train_model(
     corpus: AlignedCorpus, output: StrPath, method: str, seed: int, threads: int | None
 ) -> None:
-    """Write the vector model that `method` needs."""
-    settings = settings_for(method, seed)
-    if settings is None:
-        write_model(output, {"tags": _engine.TAGS}, {"encoder": "head tags"})
-    elif isinstance(settings, TrainedSettings):
-        from moses_ff.models.trained.training import train_on_corpus
-
-        train_on_corpus(corpus, output, settings, threads)
-    else:
-        from moses_ff.models.autoencoder.embed import embed_corpus
-
-        embed_corpus(corpus, output, settings, threads)
+    """Until the pipeline asks the registry."""
+    replace(METHODS[method], settings=settings_for(method, seed)).train(corpus, output, threads)

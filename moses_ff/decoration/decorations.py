@@ -1,19 +1,12 @@
 """Builds what gives rules their vectors, within the memory that is left."""
 
-import os
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from moses_ff import _engine
 from moses_ff.corpus.stash import StashedCorpus
-from moses_ff.decoration.table_rewriter import Load, Rewriter, Table
-from moses_ff.files import StrPath, name_of, read_text
-from moses_ff.grammar.limits import Limits
-from moses_ff.grammar.packed import STREAMING_BYTES
-from moses_ff.machine.memory import has_budget, memory_left, require_memory
-from moses_ff.models.model import open_model
-from moses_ff.models.needs import (
+from moses_ff.decoration.needs import (
     BLOCK_BYTES,
     MOST_READINGS,
     OCCURRENCES_A_BLOCK,
@@ -21,47 +14,69 @@ from moses_ff.models.needs import (
     index_bytes,
     sums_bytes,
 )
+from moses_ff.decoration.table_rewriter import Load, Rewriter, Shard, Table
+from moses_ff.files import StrPath
+from moses_ff.grammar.limits import Limits
+from moses_ff.grammar.packed import STREAMING_BYTES
+from moses_ff.machine.memory import has_budget, memory_left, require_memory
+from moses_ff.models.method import FillerMethod, RuleMethod
+from moses_ff.models.model_file import open_model
 from moses_ff.parallel import numbered_tasks, thread_count
 from moses_ff.progress import log
 
 _ALL = slice(None)
 
 
+def rule_rewriter(
+    method: RuleMethod,
+    table: Table,
+    corpus: StashedCorpus,
+    model: StrPath,
+    shuffle_seed: int | None,
+    *,
+    stores: bool,
+) -> Rewriter:
+    def load() -> _engine.Decoration:
+        return method.decoration(open_model(model), corpus.load(), stores=stores)
+
+    return _rewriter(table, model, [Shard(load)], shuffle_seed)
+
+
 @dataclass(frozen=True)
-class Decorations:
+class FillerDecorations:
+    method: FillerMethod
     table: Table
     corpus: StashedCorpus
     model: StrPath
     parses: StrPath | None
-    method: str
     shuffle_seed: int | None
 
-    def trained(self, *, stores: bool) -> Rewriter:
-        """Unless it `stores` them, the table will compute its vectors at lookup."""
-        return self._rewriter([(None, partial(self._trained, stores))])
+    def rewriter(self, limits: Limits) -> Rewriter:
+        return self._rewriter(limits, medians=self.method.pools_by_median)
 
     def survey(self, limits: Limits) -> list[_engine.Survey]:
         """Which rules these limits would find. Plain means tell that in the least memory."""
-        return replace(self, method="mean", shuffle_seed=None).from_fillers(limits).survey()
+        return replace(self, shuffle_seed=None)._rewriter(limits, medians=False).survey()
 
-    def from_fillers(self, limits: Limits) -> Rewriter:
-        """An index of the whole corpus is quickest. Sums for the table's rules take less memory."""
+    def _rewriter(self, limits: Limits, *, medians: bool) -> Rewriter:
         threads = thread_count(self.table.threads, 5 * BLOCK_BYTES)  # leaves most for the fillers
         fitted = replace(self, table=replace(self.table, threads=threads))
-        return fitted._from_fillers(limits, threads)
+        shards = fitted._shards(limits, threads, medians)
+        return _rewriter(fitted.table, self.model, shards, self.shuffle_seed)
 
-    def _from_fillers(self, limits: Limits, threads: int) -> Rewriter:
+    def _shards(self, limits: Limits, threads: int, medians: bool) -> list[Shard]:
+        """An index of the whole corpus is quickest. Sums for the table's rules take less memory."""
         encoder, corpus = self._encoder(), self.corpus.load()  # held, as they will be later
         occurrences = self.corpus.occurrences(corpus, limits.to_engine())
-        room = USABLE_SHARE * (memory_left() - threads * STREAMING_BYTES)
+        budget = USABLE_SHARE * (memory_left() - threads * STREAMING_BYTES)
         index = index_bytes(occurrences, encoder.values)
         is_pipe = not Path(self.table.path).is_file()
-        if self.method == "median":
-            require_memory(index, "--method median", "use --method mean")
+        if medians:
+            require_memory(index, f"--method {self.method.name}", "use --method mean")
         elif is_pipe:
             require_memory(index, "a table from a pipe", "name a file, which can be read twice")
-        indexed = self._rewriter([(None, partial(self._fillers, limits, occurrences, None))])
-        if index + threads * BLOCK_BYTES <= room or self.method == "median" or is_pipe:
+        indexed = [Shard(partial(self._index, limits, occurrences, medians))]
+        if index + threads * BLOCK_BYTES <= budget or medians or is_pipe:
             return indexed
 
         surveys = self.table.survey(_engine.RuleKeys(corpus), _ALL)
@@ -69,58 +84,69 @@ class Decorations:
         if self.shuffle_seed is not None:
             if index < sum(sizes):
                 return indexed
-            room = sum(sizes)  # any rule may be dealt any other's vectors
-            require_memory(room, "shuffling this table", "filter it first")
-        stretches = _stretches(sizes, max(room, has_budget() * sum(sizes) / MOST_READINGS))
-        if len(stretches) > 1:
-            log.info("To stay within the memory, the corpus is read %d times", len(stretches))
-        load = partial(partial, self._fillers, limits, occurrences)
-        return self._rewriter([(each.stop - each.start, load(each)) for each in stretches])
-
-    def _rewriter(self, stretches: list[tuple[int | None, Load]]) -> Rewriter:
-        if self.shuffle_seed is not None:
-            stretches = [(None, partial(self._shuffled, stretches[0][1], self.shuffle_seed))]
-        return Rewriter(self.table, open_model(self.model).id, stretches)
-
-    def _trained(self, stores: bool) -> _engine.Decoration:
-        return _engine.TrainedDecoration(open_model(self.model), self.corpus.load(), stores)
+            budget = sum(sizes)  # any rule may be dealt any other's vectors
+            require_memory(budget, "shuffling this table", "filter it first")
+        runs = _runs_within(sizes, max(budget, has_budget() * sum(sizes) / MOST_READINGS))
+        if len(runs) > 1:
+            log.info("To stay within the memory, the corpus is read %d times", len(runs))
+        return [
+            Shard(partial(self._sums, limits, occurrences, run), run.stop - run.start)
+            for run in runs
+        ]
 
     def _encoder(self) -> _engine.FillerEncoder:
-        model = open_model(self.model)
-        if self.parses is None:
-            return _engine.phrase_fillers(model)
-        name = os.fsencode(name_of(self.parses))
-        return _engine.head_tag_fillers(model, name, read_text(self.parses))
+        return self.method.filler_encoder(open_model(self.model), self.parses)
 
-    def _fillers(self, limits: Limits, occurrences: float, chunks: slice | None) -> _engine.Fillers:
-        corpus, threads = self.corpus.load(), self.table.threads
+    def _index(self, limits: Limits, occurrences: float, medians: bool) -> _engine.Fillers:
+        source, blocks = self._source(self.corpus.load(), limits, occurrences)
+        return self._filled(_engine.filler_index(source, medians=medians), blocks)
+
+    def _sums(self, limits: Limits, occurrences: float, chunks: slice) -> _engine.Fillers:
+        corpus = self.corpus.load()
+        source, blocks = self._source(corpus, limits, occurrences)
+        self.table.survey(keys := _engine.RuleKeys(corpus), chunks)
+        return self._filled(_engine.filler_sums(source, *keys.arrays()), blocks)
+
+    def _source(
+        self, corpus: _engine.Corpus, limits: Limits, occurrences: float
+    ) -> tuple[_engine.FillerSource, int]:
+        """With its number of blocks."""
         blocks = self.corpus.blocks(occurrences / OCCURRENCES_A_BLOCK)
-        source = _engine.FillerSource(corpus, limits.to_engine(), blocks, self._encoder())
-        if chunks is None:
-            fillers = _engine.filler_index(source, self.method == "median")
-        else:
-            self.table.survey(keys := _engine.RuleKeys(corpus), chunks)
-            fillers = _engine.filler_sums(source, *keys.arrays())
-        list(numbered_tasks("Encoding phrases", fillers.collect, len(blocks), threads))
-        list(numbered_tasks("Indexing rules", fillers.sort, fillers.PARTS, threads))
+        source = _engine.FillerSource(
+            corpus=corpus, limits=limits.to_engine(), blocks=blocks, encoder=self._encoder()
+        )
+        return source, len(blocks)
+
+    def _filled(self, fillers: _engine.Fillers, blocks: int) -> _engine.Fillers:
+        list(numbered_tasks("Encoding phrases", fillers.collect, blocks, self.table.threads))
+        list(numbered_tasks("Indexing rules", fillers.sort, fillers.PARTS, self.table.threads))
         return fillers
 
-    def _shuffled(self, load: Load, seed: int) -> _engine.Decoration:
-        original = load()
-        assert original is not None
-        shuffled = _engine.ShuffledDecoration(original, seed)
-        self.table.survey(shuffled, _ALL)
-        shuffled.deal()
-        return shuffled
+
+def _rewriter(
+    table: Table, model: StrPath, shards: list[Shard], shuffle_seed: int | None
+) -> Rewriter:
+    if shuffle_seed is not None:
+        shards = [Shard(partial(_shuffled, table, shards[0].load, shuffle_seed))]
+    return Rewriter(table, open_model(model).id, shards)
 
 
-def _stretches(sizes: list[float], room: float) -> list[slice]:
-    """Runs of chunks that each fit the room."""
+def _shuffled(table: Table, load: Load, seed: int) -> _engine.Decoration:
+    original = load()
+    assert original is not None
+    shuffled = _engine.ShuffledDecoration(original, seed)
+    table.survey(shuffled, _ALL)
+    shuffled.deal()
+    return shuffled
+
+
+def _runs_within(sizes: list[float], budget: float) -> list[slice]:
+    """Runs of chunks whose sizes each add up to no more than the budget."""
     require_memory(max(sizes, default=0) / USABLE_SHARE, "decorating one piece of the table")
-    stretches, begin, used = [], 0, 0.0
+    runs, begin, used = [], 0, 0.0
     for end, size in enumerate(sizes):
-        if used and used + size > room * (1 + 1e-9):
-            stretches.append(slice(begin, end))
+        if used and used + size > budget * (1 + 1e-9):
+            runs.append(slice(begin, end))
             begin, used = end, 0
         used += size
-    return [*stretches, slice(begin, len(sizes))]
+    return [*runs, slice(begin, len(sizes))]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from moses_ff import _engine
 from moses_ff.errors import InputError
@@ -20,6 +20,13 @@ from moses_ff.progress import progress
 # Is given each chunk's survey, then None before the output gets its name. It may raise.
 Inspect = Callable[[_engine.Survey | None], object]
 Load = Callable[[], _engine.Decoration | None]  # None strips
+
+
+class Shard(NamedTuple):
+    """Consecutive chunks of a table, whose vectors are in memory together."""
+
+    load: Load
+    chunks: int | None = None  # by default all that are left
 
 
 @dataclass(frozen=True)
@@ -64,12 +71,8 @@ class _Tasks:
 
 
 class Rewriter:
-    """`stretches` has, for each run of chunks, their number and what decorates them."""
-
-    def __init__(
-        self, table: Table, model_id: str, stretches: Sequence[tuple[int | None, Load]]
-    ) -> None:
-        self._table, self._model_id, self._stretches = table, model_id, stretches
+    def __init__(self, table: Table, model_id: str, shards: Sequence[Shard]) -> None:
+        self._table, self._model_id, self._shards = table, model_id, shards
         self._loaded: dict[int, Workers[_Tasks]] = {}
 
     def survey(self) -> list[_engine.Survey]:
@@ -98,9 +101,9 @@ class Rewriter:
     def _run(self, task: Callable[[_Tasks, Chunk | Range], Any]) -> Iterator[Any]:
         with progress("Decorating" if self._model_id else "Stripping", "rules") as advance:
             chunks = self._table.chunks(advance)
-            for number, (count, load) in enumerate(self._stretches):
+            for number, (load, count) in enumerate(self._shards):
                 if number not in self._loaded:
-                    self._loaded.clear()  # memory holds one stretch's vectors
+                    self._loaded.clear()  # memory holds one shard's vectors
                     tasks = partial(_Tasks, self._table, load)
                     self._loaded[number] = Workers(tasks, self._table.threads)
                 yield from self._loaded[number].map(task, islice(chunks, count))

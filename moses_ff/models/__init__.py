@@ -1,1 +1,1 @@
-"""Word vectors, phrase encoders and the decoration of rule tables."""
+"""The models that score rules, a folder a family. Start at method.py."""

@@ -14,7 +14,7 @@ from moses_ff.corpus.stash import Block, StashedCorpus
 from moses_ff.files import StrPath
 from moses_ff.grammar.limits import Limits
 from moses_ff.grammar.packed import Range, open_pack, pack_chunks
-from moses_ff.models.model import SIDES, open_model
+from moses_ff.models.model_file import SIDES, open_model
 
 Floats = NDArray[np.float32]
 Keys = NDArray[np.uint64]

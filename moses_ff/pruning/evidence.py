@@ -21,7 +21,7 @@ from moses_ff.grammar.text_table import estimated_rules, is_phrase_based
 from moses_ff.machine.memory import memory_left, require_memory
 from moses_ff.machine.scratch import Spill, require_disk, scratch_file
 from moses_ff.machine.workers import Workers, for_workers
-from moses_ff.models.model import SIDES
+from moses_ff.models.model_file import SIDES
 from moses_ff.pruning.columns import PARSE_ARRAYS, Evidence, Reader
 from moses_ff.pruning.needs import reordering_bytes
 from moses_ff.pruning.options import PruneOptions

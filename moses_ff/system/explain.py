@@ -2,8 +2,7 @@
 
 from copy import copy
 
-from moses_ff.models.autoencoder.neighbours import PhraseIndex
-from moses_ff.models.model import VectorModel, methods_of, open_model
+from moses_ff.models.registry import method_of
 from moses_ff.system.explaining.explanation import Explanation, checked_tokens, explain_pieces
 from moses_ff.system.system import System
 
@@ -15,9 +14,10 @@ def explain(system: System, sentence: str) -> Explanation:
     tokens = checked_tokens(encoded)
     semantic = [feature for feature in decoder.features if feature.reads_vectors]
     weights = [weight for feature in semantic for weight in decoder.weights[feature.name]]
-    has_phrases = semantic and "mean" in methods_of(open_model(semantic[0].path))
-    model = VectorModel(semantic[0].path) if has_phrases else None
-    index = PhraseIndex(model) if model else None
+    methods = {feature.name: method_of(feature.path) for feature in semantic}
+    first = methods[semantic[0].name] if semantic else None
+    explain_gap = first.gap_explainer(semantic[0].path) if first else None
+    listing = [feature for feature in semantic if methods[feature.name].lists_scores]
     best, without = system.nbest(sentence, 1)[0], copy(system)
     without.decoder = decoder.with_weights({each.name: [0] * each.size for each in semantic})
     return Explanation(
@@ -25,5 +25,6 @@ def explain(system: System, sentence: str) -> Explanation:
         best.text,
         without.translate(sentence) if semantic else None,
         weights[0] if len(weights) == 1 else None,
-        explain_pieces(decoder, best.derivation, tokens, model, index),
+        explain_pieces(decoder, best.derivation, tokens, listing, explain_gap),
+        first.reading_guide(weights) if first else "",
     )

@@ -8,7 +8,7 @@ from moses_ff.pipeline.steps.shared_steps import vector_model
 from systems import first_pairs
 
 from moses_ff.models import settings
-from moses_ff.models.model import open_model, settings_of
+from moses_ff.models.model_file import open_model, settings_of
 from moses_ff.storage.step_cache import Artifact, StepCache
 
 

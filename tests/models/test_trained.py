@@ -12,7 +12,7 @@ from moses_ff import Decoder, InputError, TrainedSettings, decorate, extract, st
 from moses_ff.corpus.aligned import read_aligned_corpus
 from moses_ff.decoding.ini import Ini
 from moses_ff.files import read_lines, write_lines
-from moses_ff.models.model import open_model, settings_of, write_model
+from moses_ff.models.model_file import open_model, settings_of, write_model
 from moses_ff.models.trained.examples import Examples
 from moses_ff.models.trained.export import model_sections
 from moses_ff.models.trained.network import Pass, initial_weights
@@ -62,7 +62,7 @@ def test_the_stored_network_is_the_one_that_was_trained(untrained, tmp_path):
             return seen[name]
 
     Watched(examples, weights, TINY, batch, np.random.default_rng(1), training=False)
-    write_model(tmp_path / "model", model_sections(examples, weights, TINY), {})
+    write_model(tmp_path / "model", "trained", model_sections(examples, weights, TINY), {})
     stored = TrainedModel(tmp_path / "model")
     words = examples.words[batch.positions[:: batch.count]][1:-1]
     states = stored.states(" ".join(examples.source_words[word] for word in words))

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ff import _engine
+from moses_ff.models.autoencoder.settings import EmbedSettings
 from moses_ff.models.autoencoder.words import Floats
 from moses_ff.models.nn.adam import Adam
 from moses_ff.models.nn.layers import affine_gradient, initial_matrix
-from moses_ff.models.settings import EmbedSettings
 
 _BATCH_SIZE = 32
 _RATE = 0.001

@@ -11,12 +11,15 @@ from moses_ff.corpus.text import split_words
 from moses_ff.errors import InputError
 from moses_ff.feature import cosine
 from moses_ff.files import StrPath
-from moses_ff.models.model import SIDES, Side, VectorModel
+from moses_ff.models.autoencoder.vector_model import VectorModel
+from moses_ff.models.method import GapFit
+from moses_ff.models.model_file import SIDES, Side
 
 _MOST_SENTENCES = 30_000
 _MOST_PHRASES = 30_000
 _LONGEST_PHRASE = 4
 _LONGEST_QUERY = 200
+_NEAREST_TO_A_GAP = 3
 
 
 def frequent_phrases(sentences: Sequence[Sequence[str]]) -> list[str]:
@@ -34,13 +37,18 @@ class PhraseIndex:
         self._phrases = (
             model.file.section(f"{side}/phrases").decode(errors="replace").split("\n")[:-1]
         )
-        self._vectors = model.encode(self._phrases, side)
+        self._model, self._side, self._vectors = model, side, model.encode(self._phrases, side)
 
     def nearest(self, vector: NDArray[np.float32], count: int) -> list[tuple[str, float]]:
         """Phrases with their cosines, the highest first."""
         cosines = cosine(self._vectors, vector)
         best = np.argsort(-cosines, kind="stable")[:count]
         return [(self._phrases[i], float(cosines[i])) for i in best]
+
+    def gap_fit(self, stored: bytes, gap: int, filler: str) -> GapFit:
+        vector = self._model.gap_vectors(stored, self._side)[gap]
+        similarity = cosine(vector, self._model.encode([filler], self._side)[0])
+        return GapFit(float(similarity), self.nearest(vector, _NEAREST_TO_A_GAP))
 
 
 def neighbours(

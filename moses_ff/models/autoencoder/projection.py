@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from moses_ff.corpus.aligned import AlignedCorpus
+from moses_ff.models.autoencoder.needs import PROJECTION_SENTENCES
 from moses_ff.models.autoencoder.phrase_pairs import random_pairs
+from moses_ff.models.autoencoder.vector_model import VectorModel
 from moses_ff.models.autoencoder.words import Floats
-from moses_ff.models.model import VectorModel
-from moses_ff.models.needs import PROJECTION_SENTENCES
 from moses_ff.models.nn.adam import Adam
 from moses_ff.models.nn.layers import Weights, affine, initial_matrix
 

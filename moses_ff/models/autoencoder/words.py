@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ff import _engine
-from moses_ff.models.settings import EmbedSettings
+from moses_ff.models.autoencoder.settings import EmbedSettings
 from moses_ff.text.escaping import SUBWORD_MARK
 from moses_ff.text.subwords import SubwordSplitter, learn_merges
 

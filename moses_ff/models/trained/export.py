@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from moses_ff.models.model import Section
+from moses_ff.models.model_file import Section
 from moses_ff.models.nn.layers import Weights
-from moses_ff.models.settings import TrainedSettings
 from moses_ff.models.trained.examples import Examples
+from moses_ff.models.trained.settings import TrainedSettings
 
 
 def model_sections(

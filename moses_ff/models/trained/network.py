@@ -21,8 +21,8 @@ from moses_ff.models.nn.layers import (
     lstm,
     sigmoid,
 )
-from moses_ff.models.settings import TrainedSettings
 from moses_ff.models.trained.examples import Batch, Examples
+from moses_ff.models.trained.settings import TrainedSettings
 
 TABLES = ("spellings", "targets", "pairs")  # of which a batch touches few rows
 

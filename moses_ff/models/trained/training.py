@@ -1,4 +1,4 @@
-"""Trains the model of the trained method."""
+"""Trains the span network and its rule tables."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,18 +10,14 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from moses_ff.corpus.aligned import AlignedCorpus, Integers, read_aligned_corpus
-from moses_ff.corpus.size import CorpusSize
-from moses_ff.files import StrPath
-from moses_ff.machine.memory import within_budget
-from moses_ff.models.model import require_model_output, write_model
-from moses_ff.models.needs import training_needs
+from moses_ff.corpus.aligned import AlignedCorpus, Integers
+from moses_ff.models.model_file import Section
 from moses_ff.models.nn.adam import Adam
 from moses_ff.models.nn.layers import Weights
-from moses_ff.models.settings import TrainedSettings
 from moses_ff.models.trained.examples import Batch, Examples
 from moses_ff.models.trained.export import model_sections
 from moses_ff.models.trained.network import TABLES, Outcome, Pass, initial_weights
+from moses_ff.models.trained.settings import TrainedSettings
 from moses_ff.parallel import thread_count
 from moses_ff.progress import log, progress
 
@@ -36,26 +32,10 @@ _PATIENCE = 3  # checks without a gain
 _FIRST_SQUARE = 0.01
 
 
-def train_vectors(
-    source: StrPath,
-    target: StrPath,
-    alignment: StrPath,
-    output: StrPath,
-    *,
-    settings: TrainedSettings | None = None,
-    threads: int | None = None,
-) -> None:
-    """Write a model for the trained method. It depends on the settings, and not on the threads."""
-    require_model_output(output, [source, target, alignment])
-    corpus = read_aligned_corpus(source, target, alignment)
-    settings = settings or TrainedSettings()
-    with within_budget(lambda: training_needs(CorpusSize.of(corpus), settings)):
-        train_on_corpus(corpus, output, settings, threads)
-
-
-def train_on_corpus(
-    corpus: AlignedCorpus, output: StrPath, settings: TrainedSettings, threads: int | None
-) -> None:
+def train_network(
+    corpus: AlignedCorpus, settings: TrainedSettings, threads: int | None
+) -> tuple[dict[str, Section], dict[str, object]]:
+    """The sections of the model's file, and the facts that it records."""
     random = np.random.default_rng(settings.seed)
     share = settings.max_words / len(corpus.source.words)
     corpus = corpus.sample(max(1, int(share * len(corpus.source.lengths))), random)
@@ -65,9 +45,7 @@ def train_on_corpus(
     with threadpool_limits(1), ThreadPoolExecutor(min(_SHARDS, thread_count(threads))) as pool:
         weights, losses = _Training(examples, settings, random, pool).run()
     facts = {"encoder": "lstm", **asdict(settings), "held_out_losses": losses}
-    sections = model_sections(examples, weights, settings)
-    del examples, weights
-    write_model(output, sections, facts)
+    return model_sections(examples, weights, settings), facts
 
 
 class _Training:

@@ -18,14 +18,7 @@ def as_html(explanation: Explanation) -> str:
         rows["Without the feature"] = (
             '<span class="quiet">the same</span>' if same else escape(without)
         )
-        if explanation.feature_weight is None:
-            guide += " Under a rule is what the feature adds to its score: above 0, it fits here."
-        else:
-            guide += (
-                " Similarity is the cosine between a gap’s vector and the words that fill it, and"
-                f" counts with the weight {explanation.feature_weight:.3g}. The nearest training"
-                " phrases show what the gap expects."
-            )
+        guide += f" {escape(explanation.reading_guide)}"
     template = Template(files(__package__).joinpath("page.html").read_text("utf-8"))
     return template.substitute(
         title=escape(explanation.sentence),

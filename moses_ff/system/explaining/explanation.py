@@ -6,16 +6,12 @@ from dataclasses import dataclass
 from moses_ff.corpus.text import split_words
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.derivation import GAPS, UNKNOWN_WORD, Derivation
+from moses_ff.decoding.feature_specs import FeatureSpec
 from moses_ff.errors import InputError
-from moses_ff.feature import cosine
-from moses_ff.models.autoencoder.neighbours import PhraseIndex
-from moses_ff.models.model import VectorModel
-from moses_ff.models.settings import TRAINED_SCORES
+from moses_ff.models.method import GapExplainer
 from moses_ff.text.escaping import unescape
 
 MAX_WORDS = 200
-
-_NEIGHBOURS = 3
 
 Side = tuple[str | int, ...]  # words, and gaps by their numbers from 1
 
@@ -37,7 +33,7 @@ class RuleUse:
     gives: str
     is_unknown_word: bool
     substitutions: tuple[Substitution, ...]
-    scores: tuple[tuple[str, float], ...]  # the trained method's that are not 0, weighted
+    scores: tuple[tuple[str, float], ...]  # those that the method lists and are not 0, weighted
 
     @property
     def listed_scores(self) -> str:
@@ -51,6 +47,7 @@ class Explanation:
     without_feature: str | None  # None if the system has no semantic feature
     feature_weight: float | None  # None unless the feature has just one
     pieces: tuple[RuleUse, ...]  # that the glue rules joined, from left to right
+    reading_guide: str = ""  # to the feature's numbers
 
 
 def checked_tokens(sentence: str) -> list[str]:
@@ -63,14 +60,14 @@ def explain_pieces(
     decoder: Decoder,
     root: Derivation,
     tokens: Sequence[str],
-    model: VectorModel | None,
-    index: PhraseIndex | None,
+    listing: Sequence[FeatureSpec],
+    explain_gap: GapExplainer | None,
 ) -> tuple[RuleUse, ...]:
-    trained = [
+    """Each rule has the scores of the features in `listing`."""
+    listed = [
         (name, decoder.columns[feature.name].start + i, decoder.weights[feature.name][i])
-        for feature in decoder.features
-        if feature.kind == "semantic" and feature.size > 1
-        for i, name in enumerate(TRAINED_SCORES)
+        for feature in listing
+        for i, name in enumerate(feature.score_names)
     ]
 
     def covered(node: Derivation) -> str:
@@ -78,12 +75,11 @@ def explain_pieces(
 
     def substitution(parent: Derivation, gap: int) -> Substitution:
         child = parent.children[gap]
-        if not (model and index and parent.vectors):
+        if not (explain_gap and parent.vectors):
             return Substitution(use(child), None, ())
-        vector = model.gap_vectors(parent.vectors)[gap]
-        similarity = float(cosine(vector, model.encode([covered(child)])[0]))
-        nearest = ((unescape(text), value) for text, value in index.nearest(vector, _NEIGHBOURS))
-        return Substitution(use(child), similarity, tuple(nearest))
+        fit = explain_gap(parent.vectors, gap, covered(child))
+        nearest = ((unescape(text), cosine) for text, cosine in fit.nearest)
+        return Substitution(use(child), fit.similarity, tuple(nearest))
 
     def use(node: Derivation) -> RuleUse:
         numbers = iter(range(1, len(node.children) + 1))
@@ -98,7 +94,7 @@ def explain_pieces(
             node.table == UNKNOWN_WORD,
             tuple(substitution(node, gap) for gap in range(len(node.children))),
             tuple(
-                (name, score) for name, i, weight in trained if (score := weight * node.scores[i])
+                (name, score) for name, i, weight in listed if (score := weight * node.scores[i])
             ),
         )
 

@@ -1,0 +1,1 @@
+"""Head tags from dependency parses: the syntactic baseline of the published methods."""

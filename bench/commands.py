@@ -8,7 +8,7 @@ from pathlib import Path
 from corpus import TARGET, Corpus
 from timing import MOSES, OURS, print_header, print_row, timed
 
-from moses_ff.parallel import thread_count
+from moses_ff.machine.parallel import thread_count
 
 Step = tuple[str, list[object]]
 

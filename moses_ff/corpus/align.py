@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from moses_ff.corpus.eflomal_program import align_both_ways, find_eflomal
 from moses_ff.corpus.size import CorpusSize
 from moses_ff.corpus.symmetrization import DEFAULT_HEURISTIC, HEURISTICS, Link, symmetrize
-from moses_ff.corpus.text import common_length, read_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, require_files, require_output, write_lines
 from moses_ff.machine.memory import MB, Needs, within_budget
-from moses_ff.parallel import thread_count
+from moses_ff.machine.parallel import thread_count
 from moses_ff.progress import log, progress
+from moses_ff.text.words import common_length, read_sentences
 
 MAX_ALIGNED_LENGTH = 200
 

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ff import _engine
-from moses_ff.corpus.text import common_length, read_sentences, split_words
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, error_at, name_of, read_lines, require_files
 from moses_ff.machine.memory import require_memory
 from moses_ff.progress import log
+from moses_ff.text.words import common_length, read_sentences, split_words
 
 MAX_SENTENCE_LENGTH = 1000
 PEAK_BYTES_A_WORD = 64  # of the corpus, while its links are weighed

@@ -5,11 +5,11 @@ from itertools import chain, tee
 from typing import Any
 
 from moses_ff.arguments import path_list
-from moses_ff.corpus.text import read_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, require_files, require_output, write_lines
 from moses_ff.progress import progress
 from moses_ff.text.escaping import unescape
+from moses_ff.text.words import read_sentences
 
 _UNUSED_COMPONENTS = ("ner", "lemmatizer", "senter")
 _BATCH_SIZE = 64

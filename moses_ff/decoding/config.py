@@ -4,12 +4,12 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from moses_ff.corpus.text import split_words
 from moses_ff.decoding import sections
 from moses_ff.decoding.feature_specs import FeatureSpec, check_feature
 from moses_ff.decoding.ini import Ini, Line, parse_settings
 from moses_ff.errors import InputError
 from moses_ff.progress import log
+from moses_ff.text.words import split_words
 
 Weights = Mapping[str, tuple[float, ...]]
 

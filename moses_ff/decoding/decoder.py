@@ -20,7 +20,7 @@ from moses_ff.decoding.two_pass import engine_for
 from moses_ff.decoding.xml_input import Supplied, parse_input
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath
-from moses_ff.parallel import ordered_map
+from moses_ff.machine.parallel import ordered_map
 
 if TYPE_CHECKING:
     from moses_ff.feature import Feature, NativeFeature

@@ -7,7 +7,7 @@ from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.ini import FILE_KEYS, Ini
 from moses_ff.decoding.two_pass import PHRASES_KEY, SECOND_PASS_TYPES, first_pass
 from moses_ff.files import StrPath, read_lines, require_files, require_output, write_lines
-from moses_ff.parallel import ordered_map
+from moses_ff.machine.parallel import ordered_map
 from moses_ff.progress import progress
 
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from moses_ff import _engine
-from moses_ff.corpus.text import split_words
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, read_lines, require_files, write_lines
 from moses_ff.storage.replacement import finish_interrupted
+from moses_ff.text.words import split_words
 
 # They name files with an entry for each input sentence.
 INPUT_KEYS = tuple(each.input_key for each in _engine.SCORER_TYPES if each.input_key)

@@ -6,10 +6,10 @@ Every section of moses.ini is also a flag.
 import math
 from collections.abc import Sequence
 
-from moses_ff.corpus.text import split_words
 from moses_ff.decoding.ini import Ini, Line
 from moses_ff.errors import InputError
 from moses_ff.progress import log
+from moses_ff.text.words import split_words
 
 # Each supported section with its short flag, if it has one, and its line in --help.
 SUPPORTED: dict[str, tuple[str | None, str | None]] = {

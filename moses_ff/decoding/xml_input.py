@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 
 from moses_ff import _engine
-from moses_ff.corpus.text import checked_words
 from moses_ff.errors import InputError
+from moses_ff.text.words import checked_words
 
 _TAG = re.compile(r"<(/?)([^\W\d][^\s<>/]*)((?:\s[^<>]*?)?)(/?)>")
 _ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")

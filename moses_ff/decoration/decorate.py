@@ -6,7 +6,7 @@ from pathlib import Path
 
 from moses_ff import _engine
 from moses_ff.corpus.aligned import AlignedCorpus, read_aligned_corpus
-from moses_ff.corpus.size import CorpusSize, Occurrences
+from moses_ff.corpus.size import CorpusSize
 from moses_ff.corpus.stash import StashedCorpus
 from moses_ff.decoration.coverage import Coverage, infer_limits, require_found
 from moses_ff.decoration.decorations import FillerDecorations, rule_rewriter
@@ -16,6 +16,7 @@ from moses_ff.errors import InputError
 from moses_ff.files import StrPath, is_regular_output, require_files, require_output
 from moses_ff.grammar.inputs import DEFAULT_MAX_SPAN, Inputs
 from moses_ff.grammar.limits import Limits
+from moses_ff.grammar.occurrences import Occurrences
 from moses_ff.grammar.packed import bytes_a_rule, compressor_bytes, is_packed, streaming_needs
 from moses_ff.grammar.text_table import estimated_rules
 from moses_ff.machine.memory import Needs, beside, within_budget

@@ -19,9 +19,9 @@ from moses_ff.files import StrPath
 from moses_ff.grammar.limits import Limits
 from moses_ff.grammar.packed import STREAMING_BYTES
 from moses_ff.machine.memory import has_budget, memory_left, require_memory
+from moses_ff.machine.parallel import numbered_tasks, thread_count
 from moses_ff.models.method import FillerMethod, RuleMethod
 from moses_ff.models.model_file import open_model
-from moses_ff.parallel import numbered_tasks, thread_count
 from moses_ff.progress import log
 
 _ALL = slice(None)

@@ -13,8 +13,8 @@ from moses_ff.grammar.inputs import Inputs
 from moses_ff.grammar.pack import pack_text
 from moses_ff.grammar.packed import Range, is_packed, open_pack, pack_chunks, write_pack
 from moses_ff.grammar.text_table import Chunk, read_checked, read_chunks
+from moses_ff.machine.parallel import thread_count
 from moses_ff.machine.workers import Workers
-from moses_ff.parallel import thread_count
 from moses_ff.progress import progress
 
 # Is given each chunk's survey, then None before the output gets its name. It may raise.

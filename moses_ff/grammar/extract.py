@@ -5,7 +5,7 @@ from pathlib import Path
 
 from moses_ff import _engine
 from moses_ff.corpus.aligned import AlignedCorpus, read_aligned_corpus
-from moses_ff.corpus.size import CorpusSize, Occurrences
+from moses_ff.corpus.size import CorpusSize
 from moses_ff.corpus.stash import StashedCorpus
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, open_output, require_files, require_output, write_lines
@@ -13,10 +13,11 @@ from moses_ff.grammar.extraction import Extraction, Job, as_pack, as_text, extra
 from moses_ff.grammar.inputs import DEFAULT_MAX_SPAN, Inputs
 from moses_ff.grammar.lexical import lexical_factors
 from moses_ff.grammar.limits import Cutoffs, Limits
+from moses_ff.grammar.occurrences import Occurrences
 from moses_ff.grammar.packed import bytes_a_rule, compressor_bytes, is_packed, write_pack
 from moses_ff.machine.memory import Needs, beside, within_budget
+from moses_ff.machine.parallel import thread_count
 from moses_ff.machine.scratch import require_disk, scratch_folder
-from moses_ff.parallel import thread_count
 
 GLUE_RULES = (
     "<s> [X] ||| <s> [S] ||| 1 ||| 0-0 ||| 0 ||| |||",

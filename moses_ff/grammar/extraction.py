@@ -19,10 +19,11 @@ import numpy as np
 
 from moses_ff import _engine
 from moses_ff.corpus.aligned import PEAK_BYTES_A_WORD
-from moses_ff.corpus.size import CorpusSize, Occurrences
+from moses_ff.corpus.size import CorpusSize
 from moses_ff.corpus.stash import Block, StashedCorpus
 from moses_ff.grammar.inputs import Inputs
 from moses_ff.grammar.limits import Cutoffs, Limits
+from moses_ff.grammar.occurrences import Occurrences
 from moses_ff.machine.memory import MB, Needs, memory_left, require_memory
 from moses_ff.machine.scratch import Spill, scratch_file
 from moses_ff.machine.settings import current

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 from moses_ff import _engine
 from moses_ff.arguments import path_list
-from moses_ff.corpus.text import read_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, open_output, require_files, require_output
 from moses_ff.grammar.inputs import DEFAULT_MAX_SPAN
 from moses_ff.grammar.pack import ANY_NUMBER, load_table
 from moses_ff.grammar.packed import is_packed, streaming_needs, write_pack
 from moses_ff.machine.memory import within_budget
-from moses_ff.parallel import numbered_tasks
+from moses_ff.machine.parallel import numbered_tasks
+from moses_ff.text.words import read_sentences
 
 _SIDES_PER_PIECE = 200
 _BYTES_A_WORD = 1500  # of the input, for the source sides that match it

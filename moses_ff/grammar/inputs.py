@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from moses_ff import _engine
-from moses_ff.corpus.text import read_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath
+from moses_ff.text.words import read_sentences
 
 DEFAULT_MAX_SPAN = 20
 WIDEST_SPAN = 100

@@ -18,8 +18,8 @@ from moses_ff.grammar.packed import (
 )
 from moses_ff.grammar.text_table import Chunk, estimated_rules, map_chunks, read_chunks
 from moses_ff.machine.memory import MB, has_budget, within_budget
+from moses_ff.machine.parallel import ordered_map
 from moses_ff.machine.scratch import require_disk, scratch_folder
-from moses_ff.parallel import ordered_map
 from moses_ff.progress import progress
 
 ANY_NUMBER = -1

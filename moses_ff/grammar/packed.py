@@ -9,8 +9,8 @@ from pathlib import Path
 from moses_ff import _engine
 from moses_ff.files import StrPath
 from moses_ff.machine.memory import MB, Needs, memory_left
+from moses_ff.machine.parallel import ordered_map
 from moses_ff.machine.scratch import Spill, scratch_folder
-from moses_ff.parallel import ordered_map
 
 Write = Callable[[memoryview], object]
 

@@ -12,7 +12,7 @@ import numpy as np
 from moses_ff.errors import InputError
 from moses_ff.files import MAX_LINE_LENGTH, StrPath, error_at, name_of, open_input
 from moses_ff.grammar.packed import is_packed, open_pack
-from moses_ff.parallel import ordered_map
+from moses_ff.machine.parallel import ordered_map
 
 Result = TypeVar("Result")
 

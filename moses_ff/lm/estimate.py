@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from moses_ff.arguments import path_list
-from moses_ff.corpus.text import read_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, atomic_path, name_of, require_files, require_output
 from moses_ff.lm.arpa import write_arpa
@@ -18,6 +17,7 @@ from moses_ff.lm.ngrams import END, number_words, shard_ranges
 from moses_ff.machine.memory import memory_left, require_memory, within_budget
 from moses_ff.machine.scratch import Spill, require_disk, scratch_folder
 from moses_ff.progress import log
+from moses_ff.text.words import read_sentences
 
 MIN_ORDER, DEFAULT_ORDER, MAX_ORDER = 2, 4, 6
 

@@ -11,8 +11,8 @@ from typing import TypeVar
 from moses_ff import _engine
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, is_compressed, read_blocks
+from moses_ff.machine.parallel import interruptibly
 from moses_ff.machine.scratch import scratch_folder
-from moses_ff.parallel import interruptibly
 
 Result = TypeVar("Result")
 

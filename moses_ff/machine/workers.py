@@ -9,8 +9,8 @@ from typing import Any, Generic, TypeVar
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, is_pipe
 from moses_ff.machine.memory import require_memory
+from moses_ff.machine.parallel import ordered_map, thread_count
 from moses_ff.machine.settings import current
-from moses_ff.parallel import ordered_map, thread_count
 from moses_ff.progress import log, progress
 
 State = TypeVar("State")

@@ -9,14 +9,13 @@ from pathlib import Path
 
 from moses_ff.corpus.align import alignment_needs
 from moses_ff.corpus.aligned import MAX_SENTENCE_LENGTH
-from moses_ff.corpus.glimpse import Glimpse, Split, evenly, rough_tokens
-from moses_ff.corpus.size import CorpusSize, Occurrences
-from moses_ff.corpus.text import split_words
+from moses_ff.corpus.size import CorpusSize
 from moses_ff.decoding.ini import Ini
 from moses_ff.files import read_lines
 from moses_ff.grammar.extraction import extraction_needs
 from moses_ff.grammar.inputs import Inputs
 from moses_ff.grammar.limits import Cutoffs, Limits
+from moses_ff.grammar.occurrences import Occurrences
 from moses_ff.grammar.text_table import estimated_rules
 from moses_ff.lm.needs import ModelSize, loaded_model_bytes
 from moses_ff.lm.ngrams import number_words
@@ -29,6 +28,7 @@ from moses_ff.models.needs import (
     training_needs,
 )
 from moses_ff.models.settings import settings_for
+from moses_ff.pipeline.glimpse import Glimpse, Split, evenly, rough_tokens
 from moses_ff.pipeline.recipe import Recipe
 from moses_ff.pipeline.steps.rule_tables import cutoffs_for
 from moses_ff.pipeline.texts import Texts
@@ -37,6 +37,7 @@ from moses_ff.pruning.options import PruneOptions
 from moses_ff.pruning.prune import families_needed
 from moses_ff.storage.description import Description
 from moses_ff.system import layout
+from moses_ff.text.words import split_words
 from moses_ff.tuning.needs import VECTOR_FILE_FACTOR, DevSize, models_bytes, tuning_needs
 from moses_ff.tuning.settings import TuneSettings
 

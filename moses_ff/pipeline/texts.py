@@ -7,11 +7,11 @@ from moses_ff.corpus.bitext import Bitext
 from moses_ff.corpus.formats.pairs import Pairs, Wanted
 from moses_ff.corpus.formats.reading import read_pairs, read_translations, require_lines
 from moses_ff.corpus.parallelism import require_parallel
-from moses_ff.corpus.text import checked_sentences, checked_words
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, read_lines
 from moses_ff.pipeline.recipe import CorpusFiles, Recipe
 from moses_ff.progress import log
+from moses_ff.text.words import checked_sentences, checked_words
 
 
 @dataclass(frozen=True)

@@ -9,19 +9,19 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from moses_ff.corpus.aligned import AlignedCorpus
-from moses_ff.corpus.size import CorpusSize, Occurrences
-from moses_ff.corpus.text import read_sentences
+from moses_ff.corpus.size import CorpusSize
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.ini import Ini
 from moses_ff.decoration.table_rewriter import require_convertible
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, open_output, require_files, require_output
+from moses_ff.grammar.occurrences import Occurrences
 from moses_ff.grammar.packed import compressor_bytes, is_packed, open_pack
 from moses_ff.grammar.text_table import estimated_rules, is_phrase_based
 from moses_ff.machine.memory import Needs, beside, within_budget
+from moses_ff.machine.parallel import thread_count
 from moses_ff.machine.scratch import scratch_folder
 from moses_ff.machine.workers import Workers
-from moses_ff.parallel import thread_count
 from moses_ff.progress import log
 from moses_ff.pruning import survivors
 from moses_ff.pruning.classifier import Classifier, train_classifier
@@ -34,6 +34,7 @@ from moses_ff.pruning.needs import pruning_needs
 from moses_ff.pruning.options import PruneOptions
 from moses_ff.pruning.ranking import Ranking
 from moses_ff.pruning.usage import Usage, find_moses, hierarchical_usage, phrase_usage
+from moses_ff.text.words import read_sentences
 from moses_ff.tuning.needs import DevSize, models_bytes
 
 _LEAST_FOUND = 0.5

@@ -20,8 +20,8 @@ from moses_ff.grammar.packed import (
 )
 from moses_ff.grammar.text_table import Chunk, lacks_labels, map_chunks, read_chunks
 from moses_ff.machine.memory import within_budget
+from moses_ff.machine.parallel import ordered_map, thread_count
 from moses_ff.models.model_file import open_model
-from moses_ff.parallel import ordered_map, thread_count
 from moses_ff.progress import progress
 
 SIMILARITY_SCORES = 2

@@ -11,7 +11,7 @@ from moses_ff import _engine
 from moses_ff.files import StrPath
 from moses_ff.grammar.packed import write_pack
 from moses_ff.grammar.text_table import read_chunks
-from moses_ff.parallel import ordered_map
+from moses_ff.machine.parallel import ordered_map
 from moses_ff.progress import progress
 from moses_ff.pruning.columns import Evidence, Reader
 from moses_ff.pruning.examples import is_among

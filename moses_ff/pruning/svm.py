@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ff.machine.memory import MB, memory_left
-from moses_ff.parallel import interruptibly, ordered_map, thread_count
+from moses_ff.machine.parallel import interruptibly, ordered_map, thread_count
 from moses_ff.pruning.columns import Floats
 
 _COSTS = (1, 4)

@@ -10,17 +10,17 @@ from pathlib import Path
 import numpy as np
 
 from moses_ff import _engine
-from moses_ff.corpus.text import split_words
 from moses_ff.decoding.decoder import Decoder, at_line
 from moses_ff.decoding.ini import Ini
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, read_lines, write_lines
 from moses_ff.machine.child_process import run_program
 from moses_ff.machine.memory import has_budget
+from moses_ff.machine.parallel import thread_count
 from moses_ff.machine.workers import Workers
-from moses_ff.parallel import thread_count
 from moses_ff.pruning.columns import Keys
 from moses_ff.pruning.needs import USAGE_POP_LIMIT
+from moses_ff.text.words import split_words
 from moses_ff.tuning.needs import DevSize, fitted
 
 _LATTICES_AT_ONCE = 100

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from moses_ff.machine.child_process import filter_lines
-from moses_ff.parallel import ordered_map, thread_count
+from moses_ff.machine.parallel import ordered_map, thread_count
 from moses_ff.progress import progress
 
 # A job turns its settings into a function of an item. Both are JSON, and so is what it returns.

@@ -2,10 +2,10 @@
 
 from unicodedata import normalize
 
-from moses_ff.corpus.text import split_words
 from moses_ff.text.conventions import Conventions
 from moses_ff.text.escaping import escape
 from moses_ff.text.tokens import SPACES, joined
+from moses_ff.text.words import split_words
 
 
 class LosslessCodec:

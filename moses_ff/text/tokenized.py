@@ -1,7 +1,7 @@
 """Text that the user tokenised."""
 
-from moses_ff.corpus.text import RESERVED_WORD, split_words
 from moses_ff.text.escaping import escape, unescape
+from moses_ff.text.words import RESERVED_WORD, split_words
 
 
 class TokenizedText:

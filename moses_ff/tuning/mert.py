@@ -3,7 +3,7 @@
 import numpy as np
 
 from moses_ff._tuning import Pool
-from moses_ff.parallel import ordered_map
+from moses_ff.machine.parallel import ordered_map
 from moses_ff.tuning.geometry import Geometry
 from moses_ff.tuning.space import Vector, WeightSpace
 

@@ -10,7 +10,7 @@ from moses_ff.files import StrPath, read_blocks
 from moses_ff.grammar.packed import STREAMING_BYTES, is_packed
 from moses_ff.lm.needs import loaded_model_bytes
 from moses_ff.machine.memory import MB, Needs, has_budget, memory_left
-from moses_ff.parallel import thread_count
+from moses_ff.machine.parallel import thread_count
 from moses_ff.tuning.settings import TuneSettings
 
 VECTOR_FILE_FACTOR = 2  # a model's file is mapped, and most of it copied

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from moses_ff.arguments import require_list
 from moses_ff.corpus.formats.pairs import Wanted
 from moses_ff.corpus.formats.reading import read_side, read_translations
-from moses_ff.corpus.text import common_length
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, require_files
+from moses_ff.text.words import common_length
 
 
 def read_parallel(

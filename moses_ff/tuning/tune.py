@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from moses_ff._tuning import Pool
-from moses_ff.corpus.text import split_words
 from moses_ff.decoding.config import Weights
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.errors import InputError
 from moses_ff.machine.memory import within_budget
 from moses_ff.progress import log, progress
+from moses_ff.text.words import split_words
 from moses_ff.tuning import mert, mira
 from moses_ff.tuning.dev_lists import DevLists
 from moses_ff.tuning.needs import DevSize, fitted

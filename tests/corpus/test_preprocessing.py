@@ -13,9 +13,9 @@ from support import SAMPLE, SHARED, needs_shared
 
 from moses_ff.corpus import preprocessing
 from moses_ff.corpus.preprocessing import TextProcessor
-from moses_ff.corpus.text import checked_words
 from moses_ff.errors import InputError
 from moses_ff.files import read_lines
+from moses_ff.text.words import checked_words
 
 RAW = {language: list(read_lines(SAMPLE / f"train.{language}")) for language in ("de", "en")}
 SYNTAX = [

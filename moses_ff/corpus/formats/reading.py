@@ -12,11 +12,11 @@ from moses_ff.corpus.formats.kinds import Kind, kind_of
 from moses_ff.corpus.formats.pairs import Pairs, Wanted, filled_in
 from moses_ff.corpus.formats.wmt import read_sgml
 from moses_ff.corpus.languages import language_in_name, uncompressed_name
-from moses_ff.corpus.text import common_length
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, read_lines, require_files
 from moses_ff.machine.scratch import scratch_folder
 from moses_ff.progress import log
+from moses_ff.text.words import common_length
 
 _LINES_SAMPLED = 200
 # By module and function, so that a format's library is imported only for its files.

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from moses_ff.corpus.aligned import AlignedCorpus, Integers
-from moses_ff.corpus.text import split_words
+from moses_ff.machine.parallel import ordered_map
 from moses_ff.models.autoencoder.autoencoder import Layers, Trees, along_sphere, greedy_forest
 from moses_ff.models.autoencoder.needs import BILINGUAL_SENTENCES
 from moses_ff.models.autoencoder.phrase_pairs import significant_pairs
@@ -17,8 +17,8 @@ from moses_ff.models.autoencoder.settings import EmbedSettings
 from moses_ff.models.autoencoder.words import Floats, WordVectors
 from moses_ff.models.nn.adam import Adam
 from moses_ff.models.nn.layers import affine_gradient, initial_matrix
-from moses_ff.parallel import ordered_map
 from moses_ff.progress import log, progress
+from moses_ff.text.words import split_words
 
 RECONSTRUCTION_SHARE = 0.15
 

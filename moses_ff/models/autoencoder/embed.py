@@ -6,7 +6,6 @@ import numpy as np
 
 from moses_ff.corpus.aligned import MAX_SENTENCE_LENGTH, read_aligned_corpus
 from moses_ff.corpus.size import CorpusSize
-from moses_ff.corpus.text import common_length, read_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, require_files
 from moses_ff.machine.memory import Needs, beside, within_budget
@@ -16,6 +15,7 @@ from moses_ff.models.autoencoder.training import train_on_corpus, train_on_texts
 from moses_ff.models.model_file import (
     require_model_output,
 )
+from moses_ff.text.words import common_length, read_sentences
 
 
 def embed(

@@ -7,13 +7,13 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from moses_ff.corpus.text import split_words
 from moses_ff.errors import InputError
 from moses_ff.feature import cosine
 from moses_ff.files import StrPath
 from moses_ff.models.autoencoder.vector_model import VectorModel
 from moses_ff.models.method import GapFit
 from moses_ff.models.model_file import SIDES, Side
+from moses_ff.text.words import split_words
 
 _MOST_SENTENCES = 30_000
 _MOST_PHRASES = 30_000

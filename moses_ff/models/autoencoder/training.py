@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from moses_ff.corpus.aligned import AlignedCorpus
 from moses_ff.corpus.size import CorpusSize
 from moses_ff.files import StrPath
+from moses_ff.machine.parallel import ordered_map, thread_count
 from moses_ff.models.autoencoder.autoencoder import Layers, train_autoencoder
 from moses_ff.models.autoencoder.bilingual import Language, train_bilingual
 from moses_ff.models.autoencoder.needs import language_bytes
@@ -28,7 +29,6 @@ from moses_ff.models.model_file import (
     write_model,
 )
 from moses_ff.models.nn.layers import Weights
-from moses_ff.parallel import ordered_map, thread_count
 from moses_ff.progress import log, progress
 
 Sentences = list[list[str]]

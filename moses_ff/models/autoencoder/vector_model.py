@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ff import _engine
-from moses_ff.corpus.text import split_words
 from moses_ff.files import StrPath
 from moses_ff.models.model_file import SIDES, Side, open_model, settings_of
+from moses_ff.text.words import split_words
 
 _PHRASES_AT_ONCE = 4096
 

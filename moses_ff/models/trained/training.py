@@ -11,6 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from moses_ff.corpus.aligned import AlignedCorpus, Integers
+from moses_ff.machine.parallel import thread_count
 from moses_ff.models.model_file import Section
 from moses_ff.models.nn.adam import Adam
 from moses_ff.models.nn.layers import Weights
@@ -18,7 +19,6 @@ from moses_ff.models.trained.examples import Batch, Examples
 from moses_ff.models.trained.export import model_sections
 from moses_ff.models.trained.network import TABLES, Outcome, Pass, initial_weights
 from moses_ff.models.trained.settings import TrainedSettings
-from moses_ff.parallel import thread_count
 from moses_ff.progress import log, progress
 
 _SHARDS = 2  # of each step: fixed, so that the model does not depend on the threads

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from moses_ff.corpus.formats.reading import require_lines
 from moses_ff.corpus.overlap import Pair, find_overlap
-from moses_ff.corpus.text import checked_sentences
 from moses_ff.errors import InputError
 from moses_ff.files import name_of
 from moses_ff.pipeline.experiment.config import Experiment
 from moses_ff.pipeline.recipe import Recipe
 from moses_ff.pipeline.texts import Texts, read_texts
 from moses_ff.progress import log
+from moses_ff.text.words import checked_sentences
 
 # Interface strings that were split at random share about a seventh.
 _MOST_TEST_SHARE_SEEN = 1 / 3

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 
 from moses_ff.corpus.align import alignment_needs
-from moses_ff.corpus.glimpse import rough_tokens
-from moses_ff.corpus.text import split_words
 from moses_ff.files import read_lines
 from moses_ff.grammar.inputs import Inputs
 from moses_ff.grammar.text_table import estimated_rules
@@ -14,10 +12,12 @@ from moses_ff.models.needs import Settings, library_of
 from moses_ff.models.settings import EmbedSettings, settings_for
 from moses_ff.pipeline.experiment.config import Experiment, Variant
 from moses_ff.pipeline.experiment.held_out import HeldOut
+from moses_ff.pipeline.glimpse import rough_tokens
 from moses_ff.pipeline.needs import LEFT_OVER_BYTES, greatest, model_size, steps_on
 from moses_ff.pipeline.texts import Texts
 from moses_ff.pruning.needs import learning_library
 from moses_ff.pruning.prune import families_needed
+from moses_ff.text.words import split_words
 from moses_ff.tuning.needs import DevSize
 from moses_ff.tuning.settings import TuneSettings
 

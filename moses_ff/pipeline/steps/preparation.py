@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from moses_ff.corpus.align import align
-from moses_ff.corpus.text import split_words
 from moses_ff.errors import InputError
 from moses_ff.files import read_lines
 from moses_ff.pipeline.recipe import Recipe
@@ -19,6 +18,7 @@ from moses_ff.storage.step_cache import Artifact, Files, StepCache, digest_of_li
 from moses_ff.text.anchors import Anchors
 from moses_ff.text.batches import Job, map_lines
 from moses_ff.text.pair import FILE_NAME, TextPair
+from moses_ff.text.words import split_words
 
 _Encoder = Callable[[Sequence[str]], list[list[str]]]
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from moses_ff.corpus.text import split_words
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.derivation import GAPS, UNKNOWN_WORD, Derivation
 from moses_ff.decoding.feature_specs import FeatureSpec
 from moses_ff.errors import InputError
 from moses_ff.models.method import GapExplainer
 from moses_ff.text.escaping import unescape
+from moses_ff.text.words import split_words
 
 MAX_WORDS = 200
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from moses_ff.corpus.text import split_words
 from moses_ff.text.escaping import SUBWORD_MARK, escape, unescape
 from moses_ff.text.format1.tokenizer import Tokenizer
 from moses_ff.text.format1.truecasing import Truecaser
 from moses_ff.text.subwords import SubwordSplitter
+from moses_ff.text.words import split_words
 
 
 class Format1Codec:

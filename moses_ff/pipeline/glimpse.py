@@ -9,10 +9,11 @@ from itertools import chain, count
 import numpy as np
 
 from moses_ff.corpus.aligned import AlignedCorpus, Text
-from moses_ff.corpus.size import CorpusSize, Occurrences
-from moses_ff.corpus.text import split_words
+from moses_ff.corpus.size import CorpusSize
 from moses_ff.grammar.inputs import Inputs
 from moses_ff.grammar.limits import Limits
+from moses_ff.grammar.occurrences import Occurrences
+from moses_ff.text.words import split_words
 
 Split = Callable[[str], list[str]]
 

@@ -45,8 +45,8 @@ cdef extern from "features/callback_feature.h" namespace "moses_ff" nogil:
         Slice[WordPointer] target
         Slice[float] table_scores
 
-    cppclass EngineApplication "moses_ff::Application":
-        RuleView rule
+    cppclass EngineApplication "moses_ff::AppliedRule":
+        const void* prepared
         EngineSpan span
         const EngineSpan* gaps
 
@@ -258,7 +258,7 @@ cdef ApplicationData* copy_application(
     const EngineApplication& applied, Copied* copied
 ) noexcept nogil:
     cdef size_t i
-    for i in range(copy_rule(applied.rule, copied).gap_count):
+    for i in range(copy_rule((<const RuleView*>applied.prepared)[0], copied).gap_count):
         copied.gaps[i].begin = applied.gaps[i].begin
         copied.gaps[i].end = applied.gaps[i].end
     copied.applied.gaps = copied.gaps

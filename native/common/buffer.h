@@ -11,7 +11,6 @@
 namespace moses_ff {
 
 inline std::string_view view(Bytes bytes) { return {bytes.data, bytes.size}; }
-inline Bytes bytes_of(std::string_view text) { return {text.data(), text.size()}; }
 
 // Growing output that is written through a raw pointer and never zero-filled:
 //

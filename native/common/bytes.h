@@ -13,7 +13,8 @@ namespace moses_ff {
 struct Bytes {
   Bytes() : data(nullptr), size(0) {}
   Bytes(const char* data, size_t size) : data(data), size(size) {}
-  Bytes(const std::string& text) : data(text.data()), size(text.size()) {}
+  template <class Text, class = decltype(std::declval<Text>().substr(0))>  // a string or a view
+  Bytes(const Text& text) : data(text.data()), size(text.size()) {}
 
   const char* end() const { return data + size; }
   std::string str() const { return std::string(data, end()); }

@@ -18,12 +18,11 @@ inline std::vector<Bytes> split(Bytes text, char separator) {
   }
 }
 
-template <class Iterator>
-std::string joined_words(Iterator begin, Iterator end) {
+template <class Words>
+std::string joined_words(const Words& words) {
   std::string text;
-  for (Iterator word = begin; word != end; ++word)
-    text.append(word == begin ? "" : " ").append(*word);
-  return text;
+  for (Bytes word : words) text.append(" ").append(word.data, word.size);
+  return text.erase(0, 1);
 }
 
 // Calls visit(line) for each line, without its end or a byte-order mark. An InputError gets the

@@ -8,10 +8,12 @@
 
 namespace moses_ff {
 
+inline bool has_fillers(const Rule& rule) { return rule.label == kLabelX && rule.gaps() > 0; }
+
 class Decoration {
  public:
   struct Result {
-    Bytes vectors;  // as semantic/rule_vectors.h lays them out, or none
+    Bytes vectors;  // as the model's scorer reads them, or none
     bool is_found;  // in the corpus
   };
 

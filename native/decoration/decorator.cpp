@@ -13,7 +13,7 @@ class Lookup {
 
   void add(const Rule& rule, const std::vector<Symbol>& symbols) {
     batch_->add(rule, symbols);
-    counts_.push_back(rule.label == kLabelX && rule.gaps() > 0);
+    counts_.push_back(has_fillers(rule));
     if (counts_.back()) survey_.add(rule);
   }
 
@@ -69,7 +69,7 @@ std::pair<Buffer, Survey> Decorator::text(std::string_view text, uint64_t first_
   Symbols symbols;
   Rule rule;
   Lookup lookup(decoration_.get());
-  for_each_line(bytes_of(text), first_line_number, [&](Bytes text_of_line) {
+  for_each_line(text, first_line_number, [&](Bytes text_of_line) {
     const RuleLine& line = lines.emplace_back(view(text_of_line));
     if (!decoration_ || line.is_empty()) return;
     line.read_sides(words, rule);

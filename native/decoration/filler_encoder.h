@@ -4,7 +4,6 @@
 #include <functional>
 
 #include "../grammar/occurrences.h"
-#include "../semantic/autoencoder/span_encoder.h"
 #include "../semantic/autoencoder/vector_model.h"
 #include "../semantic/syntax/parses.h"
 
@@ -37,8 +36,10 @@ class PhraseFillers : public FillerEncoder {
     return [=, &corpus, sentence = int64_t{-1}](uint32_t number, const PhrasePair& pair,
                                                 float* vectors) mutable {
       if (std::exchange(sentence, number) != number) {
-        read(corpus, corpus.source.sentence(sentence), kSource, *source);
-        read(corpus, corpus.target.sentence(sentence), kTarget, *target);
+        model_.language(kSource).read(words_of(corpus.source.sentence(sentence), corpus.words),
+                                      *source);
+        model_.language(kTarget).read(words_of(corpus.target.sentence(sentence), corpus.words),
+                                      *target);
       }
       vectors = std::copy_n(source->encode(pair.source_begin, pair.source_end), dimension, vectors);
       std::copy_n(target->encode(pair.target_begin, pair.target_end), dimension, vectors);
@@ -46,13 +47,6 @@ class PhraseFillers : public FillerEncoder {
   }
 
  private:
-  void read(const Corpus& corpus, Slice<Symbol> words, Side side, SpanEncoder& spans) const {
-    spans.clear();
-    for (Symbol word : words) {
-      model_.language(side).words.embed(corpus.words[word - kFirstWord], spans.add_word());
-    }
-  }
-
   VectorModel model_;
 };
 
@@ -65,11 +59,7 @@ class HeadTagFillers : public FillerEncoder {
     return [this, &corpus, sentence = int64_t{-1}, parse = static_cast<const Parse*>(nullptr)](
                uint32_t number, const PhrasePair& pair, float* shares) mutable {
       if (std::exchange(sentence, number) != number) {
-        std::vector<std::string> words;
-        for (Symbol word : corpus.source.sentence(sentence)) {
-          words.push_back(corpus.words[word - kFirstWord]);
-        }
-        parse = &parses_.of(joined_words(words.begin(), words.end()));
+        parse = &parses_.of(joined_words(words_of(corpus.source.sentence(sentence), corpus.words)));
       }
       std::fill_n(shares, kTagCount, 0.0f);
       head_tags(*parse, pair.source_begin, pair.source_end, shares);

@@ -8,8 +8,6 @@
 
 namespace moses_ff {
 
-inline bool has_fillers(const Rule& rule) { return rule.label == kLabelX && rule.gaps() > 0; }
-
 class RuleKeys : public Decoration {
  public:
   explicit RuleKeys(std::shared_ptr<const Corpus> corpus) : corpus_(std::move(corpus)) {}

@@ -22,9 +22,10 @@ struct Cutoffs {
 
 class ShardScorer {
  public:
-  ShardScorer(std::shared_ptr<const Corpus> corpus, LexicalFactors lexical, const Cutoffs& cutoffs)
+  ShardScorer(std::shared_ptr<const Corpus> corpus, std::vector<double> source_factors,
+              std::vector<double> target_factors, const Cutoffs& cutoffs)
       : corpus_(std::move(corpus)),
-        lexical_(std::move(lexical)),
+        lexical_{std::move(source_factors), std::move(target_factors)},
         cutoffs_(cutoffs),
         order_(*corpus_) {}
 

@@ -7,16 +7,16 @@
 
 namespace moses_ff {
 
-// A hook returns -1 after a failure whose cause its owner keeps.
+// A hook returns -1 after a failure whose cause its owner keeps. What is prepared is a RuleView.
 struct FeatureCallbacks {
   void* owner;
   size_t size;
   bool uses_isolation, uses_source_context, has_state;
   int (*evaluate_in_isolation)(void* owner, const RuleView&, float* scores);
   int (*initialize_for_input)(void* owner, const std::vector<std::string>& words, void** sentence);
-  int (*evaluate_with_source_context)(void* owner, void* sentence, const Application&,
+  int (*evaluate_with_source_context)(void* owner, void* sentence, const AppliedRule&,
                                       float* scores);
-  int (*evaluate_when_applied)(void* owner, void* sentence, const Application&,
+  int (*evaluate_when_applied)(void* owner, void* sentence, const AppliedRule&,
                                const uint64_t* gap_states, uint64_t* state, float* scores);
   void (*release_sentence)(void* sentence);
 };
@@ -36,6 +36,10 @@ class CallbackFeature : public Feature {
     check(hooks_.evaluate_in_isolation(hooks_.owner, rule, scores));
   }
 
+  const void* prepare(const RuleView& rule, Arena& arena) const override {
+    return arena.make(rule);
+  }
+
   std::unique_ptr<SentenceScorer> initialize_for_input(const Input& input) const override {
     return std::make_unique<Scorer>(hooks_, input.words);
   }
@@ -52,14 +56,14 @@ class CallbackFeature : public Feature {
     }
     ~Scorer() override { hooks_.release_sentence(sentence_); }
 
-    void evaluate_with_source_context(const Application& applied, float* scores) override {
+    void evaluate_with_source_context(const AppliedRule& applied, float* scores) override {
       check(hooks_.evaluate_with_source_context(hooks_.owner, sentence_, applied, scores));
     }
 
-    uint64_t evaluate_when_applied(const Application& applied, const void* const* gap_states,
+    uint64_t evaluate_when_applied(const AppliedRule& applied, const void* const* gap_states,
                                    void* state, float* scores) override {
       uint64_t gaps[kMaxGaps], reached = 0;
-      for (size_t gap = 0; gap < applied.rule.gaps; ++gap)
+      for (size_t gap = 0; gap < applied.gap_count; ++gap)
         gaps[gap] = moses_ff::load<uint64_t>(gap_states[gap]);
       check(hooks_.evaluate_when_applied(hooks_.owner, sentence_, applied, gaps, &reached, scores));
       store(static_cast<char*>(state), reached);

@@ -8,9 +8,7 @@
 #include <string_view>
 
 #include "../common/arena.h"
-#include "../common/input.h"
-#include "../common/span.h"
-#include "../grammar/rule.h"
+#include "../semantic/scorer.h"
 
 namespace moses_ff {
 
@@ -36,29 +34,6 @@ struct RuleView {
   Slice<float> table_scores;
   Bytes vectors;
   const Rule* stored;  // as its table holds it; null once the rule is prepared, or if none does
-};
-
-// A rule over a span of the input.
-struct Application {
-  const RuleView& rule;
-  const void* prepared;  // what this feature's prepare() returned for the rule
-  Span span;
-  const Span* gaps;
-};
-
-class SentenceScorer {
- public:
-  virtual ~SentenceScorer() = default;
-
-  // For what depends on the input but not on the translations in the gaps.
-  virtual void evaluate_with_source_context(const Application&, float* /*scores*/) {}
-
-  // For what depends on those translations, through the states that this hook gave them. Writes
-  // the new hypothesis's state and returns its hash: hypotheses with equal hashes recombine.
-  virtual uint64_t evaluate_when_applied(const Application&, const void* const* /*gap_states*/,
-                                         void* /*state*/, float* /*scores*/) {
-    return 0;
-  }
 };
 
 class Feature {
@@ -88,7 +63,7 @@ class Feature {
   // between the two will do.
   virtual float estimate(Slice<const Word*> /*target*/, float /*floor*/) const { return 0; }
 
-  // Work to do once for a rule, when the search first applies it.
+  // Work to do once for a rule, when the search first applies it. It gives AppliedRule::prepared.
   virtual const void* prepare(const RuleView&, Arena&) const { return nullptr; }
 
   virtual std::unique_ptr<SentenceScorer> initialize_for_input(const Input&) const {

@@ -1,7 +1,6 @@
 // Runs any scorer of semantic/scorer.h in our decoder.
 #pragma once
 
-#include "../semantic/scorer.h"
 #include "grammar.h"
 
 namespace moses_ff {
@@ -12,7 +11,7 @@ class ScorerFeature : public Feature {
       : type_(type), scorer_(std::move(scorer)) {}
 
   size_t size() const override { return type_.score_names.size(); }
-  bool uses_source_context() const override { return type_.has_stateless_scores; }
+  bool uses_source_context() const override { return type_.uses_source_context; }
   size_t state_size() const override { return scorer_->state_size(); }
 
   void load(const Grammar& grammar) override {
@@ -37,43 +36,19 @@ class ScorerFeature : public Feature {
       vectors = encoded;
     }
     target.clear();
-    for (const Word* word : rule.target) {
-      target.push_back({{word->text.data(), word->text.size()}, word->gap});
-    }
+    for (const Word* word : rule.target) target.push_back({word->text, word->gap});
     prepared.clear();
     scorer_->prepare({rule.label, rule.source.size(), rule.gaps, target, rule.links, vectors},
                      prepared);
-    return prepared.empty() ? nullptr
-                            : arena.copy<char>({prepared.data(), prepared.size()}).begin();
+    if (prepared.empty()) return nullptr;
+    return arena.copy<char>({prepared.data(), prepared.size()}).begin();
   }
 
   std::unique_ptr<SentenceScorer> initialize_for_input(const Input& input) const override {
-    return std::make_unique<Sentence>(scorer_->start_sentence(input));
+    return scorer_->initialize_for_input(input);
   }
 
  private:
-  class Sentence : public SentenceScorer {
-   public:
-    explicit Sentence(std::unique_ptr<Scorer::Sentence> own) : own_(std::move(own)) {}
-
-    void evaluate_with_source_context(const Application& applied, float* scores) override {
-      if (applied.prepared) own_->score(rule_of(applied), scores);
-    }
-
-    uint64_t evaluate_when_applied(const Application& applied, const void* const* gap_states,
-                                   void* state, float* scores) override {
-      return own_->score_with_state(rule_of(applied), gap_states, state, scores);
-    }
-
-   private:
-    static AppliedRule rule_of(const Application& applied) {
-      return {static_cast<const char*>(applied.prepared), applied.span, applied.gaps,
-              applied.rule.gaps};
-    }
-
-    std::unique_ptr<Scorer::Sentence> own_;
-  };
-
   ScorerType type_;
   std::unique_ptr<Scorer> scorer_;
   std::vector<std::vector<Symbol>> symbols_;  // the encoder's, for each decorated table's words

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "../common/slice.h"
 #include "rule.h"
 
 namespace moses_ff {

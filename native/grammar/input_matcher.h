@@ -3,7 +3,6 @@
 
 #include "../common/hash_map.h"
 #include "../common/hash_sort.h"
-#include "../common/slice.h"
 #include "rule.h"
 
 namespace moses_ff {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "../common/slice.h"
 #include "../common/vocabulary.h"
 
 namespace moses_ff {
@@ -28,6 +29,15 @@ inline void add_symbols(const Vocabulary& words, const Vocabulary& other,
   while (symbols.size() < words.size()) {
     symbols.push_back(word_symbol(other.find(words[symbols.size()])));
   }
+}
+
+// Without the gaps.
+inline std::vector<Bytes> words_of(Slice<Symbol> symbols, const Vocabulary& words) {
+  std::vector<Bytes> found;
+  for (Symbol symbol : symbols) {
+    if (!is_gap(symbol)) found.push_back(words[symbol - kFirstWord]);
+  }
+  return found;
 }
 
 // Between two terminals. Positions count gaps too.

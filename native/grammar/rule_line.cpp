@@ -43,7 +43,7 @@ void read_phrase(std::string_view text, Vocabulary& words, std::vector<Symbol>& 
   side.clear();
   for (std::string_view word; !(word = take_word(text)).empty();) {
     if (is_bracketed(word)) refuse("", word, " is a label, but the table began as phrase-based");
-    side.push_back(kFirstWord + words.add(bytes_of(word)));
+    side.push_back(kFirstWord + words.add(word));
   }
   require_short(side);
 }
@@ -54,7 +54,7 @@ Label read_side(std::string_view text, Vocabulary& words, std::vector<Symbol>& s
   std::string_view word = take_word(text);
   for (std::string_view next; !(next = take_word(text)).empty(); word = next) {
     if (!is_bracketed(word)) {
-      side.push_back(kFirstWord + words.add(bytes_of(word)));
+      side.push_back(kFirstWord + words.add(word));
     } else if (word == "[X][X]" || word == "[X][S]") {
       side.push_back(word[4] == 'X' ? kLabelX : kLabelS);
     } else {
@@ -150,7 +150,7 @@ void RuleLine::find_vector_property() {
   const size_t value = opening + kPropertyOpening.size();
   const size_t closing = properties.find("}}", value);
   VectorProperty::require(closing != properties.npos);
-  property_.emplace(bytes_of(properties.substr(value, closing - value)));
+  property_.emplace(properties.substr(value, closing - value));
 
   size_t begin = properties.data() + opening - line_.data();
   const size_t end = properties.data() + closing + 2 - line_.data();

@@ -9,7 +9,6 @@
 #include <optional>
 
 #include "../common/buffer.h"
-#include "../common/slice.h"
 #include "../common/text.h"
 #include "rule.h"
 #include "vector_property.h"

@@ -10,7 +10,7 @@ PackPiece parse(std::string_view text, uint64_t first_line_number, int scores, b
   PieceEncoder encoder;
   Rule rule;
   std::string vectors;
-  for_each_line(bytes_of(text), first_line_number, [&](Bytes text_of_line) {
+  for_each_line(text, first_line_number, [&](Bytes text_of_line) {
     const RuleLine line(view(text_of_line));
     if (line.is_empty()) return;
     line.read_sides(words, rule, is_phrase_based);

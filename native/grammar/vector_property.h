@@ -5,12 +5,64 @@
 // where N empty fields were added to the line to reach the field of the properties.
 #pragma once
 
-#include "../common/base64.h"
+#include <algorithm>
+
+#include "../common/bytes.h"
 #include "../common/error.h"
 
 namespace moses_ff {
 
 const char kPropertyKey[] = "SemanticVectors";
+
+// Base64 without padding.
+class Base64 {
+ public:
+  static const Base64& get() {
+    static const Base64 instance;
+    return instance;
+  }
+
+  static size_t encoded_size(size_t bytes) { return (bytes * 4 + 2) / 3; }
+
+  char* encode(Bytes bytes, char* out) const {
+    const uint8_t* in = reinterpret_cast<const uint8_t*>(bytes.data);
+    size_t left = bytes.size;
+    for (; left >= 3; left -= 3, in += 3) {
+      const uint32_t bits = in[0] << 16 | in[1] << 8 | in[2];
+      out = store(store(out, digit_pairs_[bits >> 12]), digit_pairs_[bits & 4095]);
+    }
+    if (left == 0) return out;
+    const uint32_t bits = in[0] << 16 | (left == 2 ? in[1] << 8 : 0);
+    out = store(out, digit_pairs_[bits >> 12]);
+    if (left == 2) *out++ = static_cast<char>(digit_pairs_[bits & 4095]);
+    return out;
+  }
+
+  bool decode(Bytes text, std::string& bytes) const {
+    bytes.resize(text.size * 3 / 4);
+    char* out = &bytes[0];
+    uint32_t bits = 0;
+    int invalid = 0;
+    for (size_t i = 0; i < text.size; ++i) {
+      const int value = values_[static_cast<uint8_t>(text.data[i])];
+      invalid |= value;
+      bits = bits << 6 | (value & 63);
+      if (i % 4) *out++ = static_cast<char>(bits >> (6 - 2 * (i % 4)));
+    }
+    return invalid >= 0 && text.size % 4 != 1;
+  }
+
+ private:
+  Base64() {
+    const char* digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    std::fill(values_, values_ + 256, -1);
+    for (int i = 0; i < 64; ++i) values_[static_cast<uint8_t>(digits[i])] = i;
+    for (int i = 0; i < 4096; ++i) digit_pairs_[i] = digits[i >> 6] | digits[i & 63] << 8;
+  }
+
+  uint16_t digit_pairs_[4096];
+  int8_t values_[256];
+};
 
 // The value of the property, in its parts.
 struct VectorProperty {

@@ -63,7 +63,7 @@ class LanguageModel : public Feature {
    public:
     explicit Scorer(const Model& model) : joins_(model) {}
 
-    uint64_t evaluate_when_applied(const Application& applied, const void* const* gap_states,
+    uint64_t evaluate_when_applied(const AppliedRule& applied, const void* const* gap_states,
                                    void* state, float* scores) override {
       const PreparedRule& rule = *static_cast<const PreparedRule*>(applied.prepared);
       const auto fragment = [&](const PreparedRule::Piece& piece) {

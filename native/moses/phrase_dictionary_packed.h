@@ -111,8 +111,7 @@ class PhraseDictionaryPacked : public PhraseDictionary {
       std::vector<moses_ff::Symbol> words;
       for (size_t i = 0; i < GetParser().GetSize(); ++i) {
         const StringPiece text = GetSourceAt(i).GetLabel().GetString(dictionary_.m_input[0]);
-        const moses_ff::Bytes bytes(text.data(), text.size());
-        words.push_back(moses_ff::word_symbol(dictionary_.table().words().find(bytes)));
+        words.push_back(moses_ff::word_symbol(dictionary_.table().words().find(text)));
       }
       filled_.resize(words.size());
       matches_.resize(words.size() + 1);

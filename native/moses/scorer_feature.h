@@ -22,6 +22,9 @@
 
 namespace Moses {
 
+using moses_ff::AppliedRule;
+using moses_ff::SentenceScorer;
+
 template <class Base>
 class ScorerFeature : public ChartFeature<Base> {
  public:
@@ -80,23 +83,21 @@ class ScorerFeature : public ChartFeature<Base> {
       words.push_back(text_of(input.GetWord(i), this->m_options->input.factor_order[0]).str());
     }
     current().prepared.clear();
-    this->guarded([&] { current().sentence = scorer_->start_sentence({words, {}}); });
+    this->guarded([&] { current().sentence = scorer_->initialize_for_input({words, {}}); });
   }
 
   void EvaluateWithSourceContext(const InputType&, const InputPath& path, const TargetPhrase& rule,
                                  const StackVec* gaps, ScoreComponentCollection& scores,
                                  ScoreComponentCollection*) const override {
-    if (!gaps || !type_->has_stateless_scores) return;
+    if (!gaps || !type_->uses_source_context) return;
     const auto range_of = [&](size_t gap) { return (*gaps)[gap]->GetCoverage(); };
     apply(rule, path.GetWordsRange(), gaps->size(), range_of, scores,
-          [](Sentence& sentence, const moses_ff::AppliedRule& applied, float* values) {
-            if (applied.prepared) sentence.score(applied, values);
+          [](SentenceScorer& sentence, const AppliedRule& applied, float* values) {
+            if (applied.prepared) sentence.evaluate_with_source_context(applied, values);
           });
   }
 
  protected:
-  typedef moses_ff::Scorer::Sentence Sentence;
-
   // Calls hook(sentence, applied rule, zeros) and adds what it leaves there to `scores`.
   template <class RangeOf, class Hook>
   void apply(const TargetPhrase& rule, const Range& range, size_t gaps, RangeOf range_of,
@@ -123,7 +124,7 @@ class ScorerFeature : public ChartFeature<Base> {
  private:
   // What this thread is translating. Moses keeps each rule that it applies until that is done.
   struct Current {
-    std::unique_ptr<Sentence> sentence;
+    std::unique_ptr<SentenceScorer> sentence;
     std::unordered_map<const TargetPhrase*, std::string> prepared;
     std::vector<float> values;
   };
@@ -138,8 +139,7 @@ class ScorerFeature : public ChartFeature<Base> {
   }
 
   static moses_ff::Bytes text_of(const Word& word, FactorType factor) {
-    const StringPiece text = word[factor] ? word.GetString(factor) : StringPiece();
-    return moses_ff::Bytes(text.data(), text.size());
+    return word[factor] ? word.GetString(factor) : StringPiece();
   }
 
   const std::string* property_of(const TargetPhrase& rule) const {
@@ -213,14 +213,13 @@ class StatefulScorerFeature : public ScorerFeature<StatefulFeatureFunction> {
     State* state = new State;
     state->bytes.resize(scorer_->state_size() / sizeof(uint64_t));
     apply(hypothesis.GetCurrTargetPhrase(), hypothesis.GetCurrSourceRange(), children.size(),
-          range_of, *scores,
-          [&](Sentence& sentence, const moses_ff::AppliedRule& rule, float* values) {
+          range_of, *scores, [&](SentenceScorer& sentence, const AppliedRule& rule, float* values) {
             const void* gaps[moses_ff::kMaxGaps];
             for (size_t gap = 0; gap < children.size(); ++gap) {
               gaps[gap] =
                   static_cast<const State*>(children[gap]->GetFFState(feature))->bytes.data();
             }
-            state->key = sentence.score_with_state(rule, gaps, state->bytes.data(), values);
+            state->key = sentence.evaluate_when_applied(rule, gaps, state->bytes.data(), values);
           });
     return state;
   }

@@ -49,7 +49,7 @@ inline Buffer text_with_similarities(const VectorModel& model, std::string_view 
   PairSimilarity similarity(model, words);
   Rule rule;
   Buffer out;
-  for_each_line(bytes_of(text), first_line_number, [&](Bytes text_of_line) {
+  for_each_line(text, first_line_number, [&](Bytes text_of_line) {
     const RuleLine line(view(text_of_line));
     if (line.is_empty()) return;
     line.read_sides(words, rule, is_phrase_based);

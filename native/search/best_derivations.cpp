@@ -99,7 +99,7 @@ Derivation BestDerivations::build(const Candidate& candidate) {
   if (!distinct_) return derivation;
   for (const Word* word : candidate.edge->rule->view.target) {
     derivation.yield.append(word->is_gap() ? derivation.children[word->gap]->yield
-                                           : Yield(bytes_of(word->text)));
+                                           : Yield(word->text));
   }
   return derivation;
 }

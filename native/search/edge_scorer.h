@@ -64,14 +64,15 @@ class EdgeScorer {
     size_t index, first_score, size, state_offset;
   };
 
-  static Application application(const Active& feature, const Edge& edge) {
-    const ReadyRule& rule = *edge.rule;
-    return {rule.view, rule.prepared[feature.index], edge.cube->span, edge.cube->gap_spans};
+  static AppliedRule application(const Active& feature, const Edge& edge) {
+    const Cube& cube = *edge.cube;
+    return {edge.rule->prepared[feature.index], cube.span, cube.gap_spans, cube.gap_count};
   }
 
   static void add_source_context(const Active& feature, const Edge& edge, float* scores) {
-    feature.scorer->evaluate_with_source_context(application(feature, edge),
-                                                 scores + feature.first_score);
+    const AppliedRule applied = application(feature, edge);
+    if (!applied.prepared) return;
+    feature.scorer->evaluate_with_source_context(applied, scores + feature.first_score);
   }
 
   uint64_t add_when_applied(const Active& feature, const Edge& edge, char* state,

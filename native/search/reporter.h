@@ -13,10 +13,10 @@ namespace moses_ff {
 inline uint64_t text_key(const RuleView& rule) {
   RuleHash hash;
   for (const Word* word : rule.source) {
-    hash.add_source(word->is_gap() ? kLabelX : hash_bytes(bytes_of(word->text)));
+    hash.add_source(word->is_gap() ? kLabelX : hash_bytes(word->text));
   }
   for (const Word* word : rule.target) {
-    hash.add_target(word->is_gap() ? word->gap : hash_bytes(bytes_of(word->text)));
+    hash.add_target(word->is_gap() ? word->gap : hash_bytes(word->text));
   }
   return hash.key();
 }

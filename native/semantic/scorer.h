@@ -3,20 +3,18 @@
 //
 // A model is a subclass of Scorer with a line in registry.h. It has
 //
-//   static ScorerType type();                  // all that is known before anything is loaded
+//   static ScorerType type();  // all that is known before anything is loaded
 //   MyScorer(const ModelFile&, const Settings&);
 //
-// A decoder then calls
+// A decoder calls accept_table() for each decorated table, then require_vectors(), and then
 //
-//   scorer.accept_table(model id);             // for each decorated table
-//   scorer.require_vectors();                  // after the last
-//   sentence = scorer.start_sentence(input);
-//   scorer.prepare(rule, prepared);            // before a rule is first applied
-//   sentence->score(applied, scores);          // for a rule over a span, whatever fills its gaps
-//   sentence->score_with_state(applied, gap_states, state, scores);  // for each hypothesis
+//   sentence = scorer.initialize_for_input(input);
+//   scorer.prepare(rule, prepared);                                       // before its first use
+//   sentence->evaluate_with_source_context(applied, scores);              // for a rule over a span
+//   sentence->evaluate_when_applied(applied, gap_states, state, scores);  // for each hypothesis
 //
 // Pitfalls:
-// - Threads share a scorer. A Sentence belongs to one, and is the place for caches.
+// - Threads share a scorer. A SentenceScorer belongs to one, and is the place for caches.
 // - Any call may be repeated or its result reused, so it must depend on its arguments alone.
 // - A state must hold all that later scores depend on, such as the boundary words and their source
 //   positions. N-best lists swap hypotheses with equal states, and do not score them again.
@@ -26,8 +24,6 @@
 
 #include <atomic>
 
-#include "../common/input.h"
-#include "../common/slice.h"
 #include "../common/span.h"
 #include "../grammar/rule.h"
 #include "../grammar/vector_property.h"
@@ -55,9 +51,8 @@ struct ScorerType {
   // decoder may pass the entry as an annotation, and Moses refuses the line.
   std::string input_key;
   std::vector<std::string> score_names;
-  bool has_stateless_scores = true;          // whether to call score()
-  bool has_state = false;                    // whether to call score_with_state()
-  void (*check)(const Settings&) = nullptr;  // for what `keys` cannot say
+  bool uses_source_context = true, has_state = false;            // which of the two hooks to call
+  void (*check)(const Settings&) = nullptr;                      // for what `keys` cannot say
   Scorer* (*make)(const ModelFile&, const Settings&) = nullptr;  // the registry sets it
 };
 
@@ -90,10 +85,36 @@ struct AppliedRule {
     }
   }
 
-  const char* prepared;  // not aligned; null if prepare() wrote nothing
+  const void* prepared;  // not aligned; null if prepare() wrote nothing
   Span span;
   const Span* gaps;  // in source order
   size_t gap_count;
+};
+
+// What comes with a sentence for the scorers to read, each under its input_key.
+typedef std::map<std::string, std::string> Annotations;
+
+struct Input {
+  const std::vector<std::string>& words;  // with <s> and </s>
+  const Annotations& annotations;
+};
+
+// The hooks have Moses' names. Both add to `scores`, which has a value for each score name.
+class SentenceScorer {
+ public:
+  virtual ~SentenceScorer() {}
+
+  // For what depends on the input but not on the translations in the gaps. It is not called for a
+  // rule with nothing prepared.
+  virtual void evaluate_with_source_context(const AppliedRule&, float* /*scores*/) {}
+
+  // For what depends on those translations, through the states that this hook gave them. Writes
+  // the new hypothesis's state, as plain bytes aligned to eight, and returns its hash: hypotheses
+  // with equal hashes recombine.
+  virtual uint64_t evaluate_when_applied(const AppliedRule&, const void* const* /*gap_states*/,
+                                         void* /*state*/, float* /*scores*/) {
+    return 0;
+  }
 };
 
 // For a model whose vectors follow from the rule alone, so that a packed table stores none.
@@ -109,33 +130,17 @@ class RuleEncoder {
 
 class Scorer {
  public:
-  // Both hooks add to `scores`, which has a value for each score name.
-  class Sentence {
-   public:
-    virtual ~Sentence() {}
-
-    // Not called for a rule with nothing prepared.
-    virtual void score(const AppliedRule&, float* /*scores*/) {}
-
-    // Reads the states of the hypotheses in the gaps, writes that of the new one, and returns its
-    // hash: hypotheses with equal hashes recombine. States are plain bytes, aligned to eight.
-    virtual uint64_t score_with_state(const AppliedRule&, const void* const* /*gap_states*/,
-                                      void* /*state*/, float* /*scores*/) {
-      return 0;
-    }
-  };
-
   explicit Scorer(const ModelFile& file) : file_(file) {}
   virtual ~Scorer() {}
 
-  virtual size_t state_size() const { return 0; }  // a multiple of eight
+  virtual size_t state_size() const { return 0; }  // with has_state, a multiple of eight
   virtual const RuleEncoder* encoder() const { return nullptr; }
 
   // Appends to the empty `prepared` all that the hooks need of the rule, in any layout.
   virtual void prepare(const RuleToScore&, std::string& prepared) const = 0;
 
   // The input is valid only during the call.
-  virtual std::unique_ptr<Sentence> start_sentence(const Input&) const = 0;
+  virtual std::unique_ptr<SentenceScorer> initialize_for_input(const Input&) const = 0;
 
   // Another model's vectors, or none at all, would give wrong scores without a word. A model that
   // reads no vectors overrides both of these to do nothing.

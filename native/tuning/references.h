@@ -55,7 +55,7 @@ class References {
     std::vector<uint64_t> hashes;
     for (size_t begin = 0, end; begin < text.size(); begin = end + 1) {
       end = std::min(text.find(' ', begin), text.size());
-      hashes.push_back(hash_bytes(Bytes(text.data() + begin, end - begin)));
+      hashes.push_back(hash_bytes(text.substr(begin, end - begin)));
     }
     return hashes;
   }

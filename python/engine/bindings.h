@@ -38,10 +38,9 @@ using Shared = py::class_<T, std::shared_ptr<T>>;
 template <class T>
 using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 
+// A parameter that takes an array in one copy, where a std::vector would convert each item.
 template <class T>
-std::vector<T> to_vector(const Array<T>& array) {
-  return {array.data(), array.data() + array.size()};
-}
+struct Numbers : std::vector<T> {};
 
 template <class T>
 Array<T> to_array(const std::vector<T>& values) {
@@ -59,6 +58,25 @@ template <class Work>
 py::array array_from(Work work, size_t width = 0) {
   py::array values = to_array(without_gil(work));
   return width ? values.reshape({values.size() / width, width}) : values;
+}
+
+// That for a whole function or method.
+template <class Result, class... Arguments>
+auto as_array(Result (*function)(Arguments...), size_t width = 0) {
+  return [=](Arguments... all) { return array_from([&] { return function(all...); }, width); };
+}
+
+template <class Result, class Self, class... Arguments>
+auto as_array(Result (Self::*method)(Arguments...) const, size_t width = 0) {
+  return [=](const Self& self, Arguments... all) {
+    return array_from([&] { return (self.*method)(all...); }, width);
+  };
+}
+
+// A constructor for a class that Python knows only by its base.
+template <class Base, class Derived, class... Arguments>
+std::shared_ptr<Base> make_as(Arguments... arguments) {
+  return std::make_shared<Derived>(std::move(arguments)...);
 }
 
 inline Buffer buffer_of(Bytes bytes) {
@@ -102,3 +120,14 @@ void bind_pruning(py::module_& module);
 void bind_decoding(py::module_& module);
 
 }  // namespace moses_ff
+
+template <class T>
+struct pybind11::detail::type_caster<moses_ff::Numbers<T>> {
+  PYBIND11_TYPE_CASTER(moses_ff::Numbers<T>, const_name("ArrayLike"));
+
+  bool load(handle source, bool) {
+    const auto array = moses_ff::Array<T>::ensure(source);
+    if (array) value.assign(array.data(), array.data() + array.size());
+    return bool(array);
+  }
+};

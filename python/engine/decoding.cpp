@@ -8,21 +8,16 @@
 namespace moses_ff {
 namespace {
 
-template <class Kind, class... Arguments>
-std::shared_ptr<Feature> make_feature(Arguments... arguments) {
-  return std::make_shared<Kind>(arguments...);
-}
-
 void bind_features(py::module_& module) {
   Shared<Feature>(module, "Feature");
-  module.def("word_penalty", &make_feature<WordPenalty>);
-  module.def("phrase_penalty", &make_feature<PhrasePenalty>);
-  module.def("unknown_word_penalty", &make_feature<UnknownWordPenalty>);
-  module.def("table_scores", &make_feature<TableScores, int, size_t>, "table"_a, "size"_a);
+  module.def("word_penalty", &make_as<Feature, WordPenalty>);
+  module.def("phrase_penalty", &make_as<Feature, PhrasePenalty>);
+  module.def("unknown_word_penalty", &make_as<Feature, UnknownWordPenalty>);
+  module.def("table_scores", &make_as<Feature, TableScores, int, size_t>, "table"_a, "size"_a);
   module.def("language_model", &load_language_model, "path"_a, "lazily"_a, WithoutGil());
   module.def("build_binary_lm", &build_binary_lm, "arpa_path"_a, "output_path"_a, WithoutGil());
   module.def("matched_ngram_lengths", &matched_ngram_lengths, WithoutGil());
-  module.def("substitution_count", &make_feature<SubstitutionCount>);
+  module.def("substitution_count", &make_as<Feature, SubstitutionCount>);
   module.def("callback_feature", [](const py::object& hooks) {
     const py::capsule callbacks = hooks.attr("capsule");
     // The feature keeps the hooks' owner alive, and models are only ever freed with the GIL held.

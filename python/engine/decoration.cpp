@@ -16,14 +16,9 @@ void bind_decoration(py::module_& module) {
   Shared<FillerEncoder>(module, "FillerEncoder")
       .def_property_readonly("values",
                              [](const FillerEncoder& self) { return self.sides * self.dimension; });
-  module.def("phrase_fillers", [](const ModelFile& file) -> std::shared_ptr<FillerEncoder> {
-    return std::make_shared<PhraseFillers>(file);
-  });
+  module.def("phrase_fillers", &make_as<FillerEncoder, PhraseFillers, ModelFile>);
   module.def("head_tag_fillers",
-             [](const ModelFile& file, const std::string& name,
-                std::string_view parses) -> std::shared_ptr<FillerEncoder> {
-               return std::make_shared<HeadTagFillers>(file, name, bytes_of(parses));
-             });
+             &make_as<FillerEncoder, HeadTagFillers, ModelFile, std::string, std::string_view>);
 
   py::class_<Fillers::Source>(module, "FillerSource")
       .def(py::init<std::shared_ptr<Corpus>, Limits, std::vector<Block>,
@@ -34,17 +29,10 @@ void bind_decoration(py::module_& module) {
       .def_readonly_static("PARTS", &Fillers::kParts)
       .def("collect", &Fillers::collect, WithoutGil())
       .def("sort", &Fillers::sort, WithoutGil());
-  module.def(
-      "filler_index",
-      [](const Fillers::Source& source, bool medians) -> std::shared_ptr<Fillers> {
-        return std::make_shared<FillerIndex>(source, medians);
-      },
-      "source"_a, "medians"_a);
+  module.def("filler_index", &make_as<Fillers, FillerIndex, Fillers::Source, bool>, "source"_a,
+             "medians"_a);
   module.def("filler_sums",
-             [](const Fillers::Source& source, const Array<uint64_t>& keys,
-                const Array<uint8_t>& gaps) -> std::shared_ptr<Fillers> {
-               return std::make_shared<FillerSums>(source, to_vector(keys), to_vector(gaps));
-             });
+             &make_as<Fillers, FillerSums, Fillers::Source, Numbers<uint64_t>, Numbers<uint8_t>>);
 
   Kind<RuleKeys>(module, "RuleKeys")
       .def(py::init<std::shared_ptr<Corpus>>())

@@ -24,17 +24,10 @@ std::vector<uint32_t> phrase_pairs(const Corpus& corpus, const Limits& limits) {
 }  // namespace
 
 void bind_extraction(py::module_& module) {
+  using Starts = Numbers<uint64_t>;
   Shared<Corpus>(module, "Corpus")
-      .def(py::init([](const std::vector<std::string>& words, const Array<Symbol>& source,
-                       const Array<uint64_t>& source_starts, const Array<Symbol>& target,
-                       const Array<uint64_t>& target_starts, const Array<uint64_t>& first_link,
-                       const Array<uint16_t>& linked_source) {
-             return Corpus{Vocabulary(words),
-                           {to_vector(source), to_vector(source_starts)},
-                           {to_vector(target), to_vector(target_starts)},
-                           to_vector(first_link),
-                           to_vector(linked_source)};
-           }),
+      .def(py::init<Vocabulary, Numbers<Symbol>, Starts, Numbers<Symbol>, Starts, Starts,
+                    Numbers<uint16_t>>(),
            "words"_a, "source"_a, "source_starts"_a, "target"_a, "target_starts"_a, "first_link"_a,
            "linked_source"_a)
       .def_readonly("words", &Corpus::words);
@@ -45,9 +38,7 @@ void bind_extraction(py::module_& module) {
            "min_hole_target"_a, "min_words"_a, "max_nonterminals"_a, "max_scope"_a,
            "adjacent_source_gaps"_a, "allow_unaligned"_a);
 
-  module.def("phrase_pairs", [](const Corpus& corpus, const Limits& limits) {
-    return array_from([&] { return phrase_pairs(corpus, limits); }, 5);
-  });
+  module.def("phrase_pairs", as_array(&phrase_pairs, 5));
 
   py::class_<CorpusScanner>(module, "CorpusScanner")
       .def(py::init<std::shared_ptr<Corpus>, const Limits&, std::shared_ptr<InputMatcher>>(),
@@ -76,12 +67,7 @@ void bind_extraction(py::module_& module) {
            "min_count_hierarchical"_a, "min_inverse_score"_a, "min_direct_score"_a);
 
   py::class_<ShardScorer>(module, "ShardScorer")
-      .def(py::init([](std::shared_ptr<Corpus> corpus, const Array<double>& source_factors,
-                       const Array<double>& target_factors, const Cutoffs& cutoffs) {
-             return std::make_unique<ShardScorer>(
-                 corpus, LexicalFactors{to_vector(source_factors), to_vector(target_factors)},
-                 cutoffs);
-           }),
+      .def(py::init<std::shared_ptr<Corpus>, Numbers<double>, Numbers<double>, Cutoffs>(),
            "corpus"_a, "source_factors"_a, "target_factors"_a, "cutoffs"_a)
       .def(
           "tally",

@@ -12,11 +12,8 @@ namespace {
 void bind_chunks(py::module_& module) {
   module.attr("FACT_NAMES") = kFactNames;
   py::class_<TableChunk>(module, "TableChunk")
-      .def(py::init([](std::shared_ptr<PackedTable> table, uint64_t begin, uint64_t end,
-                       const std::optional<Array<uint32_t>>& rows) {
-             return TableChunk{table, begin, end,
-                               rows ? std::optional(to_vector(*rows)) : std::nullopt};
-           }),
+      .def(py::init<std::shared_ptr<PackedTable>, uint64_t, uint64_t,
+                    std::optional<Numbers<uint32_t>>>(),
            "table"_a, "begin"_a, "end"_a, "rows"_a = py::none())
       .def("piece", &TableChunk::piece, WithoutGil())
       .def("describe", [](const TableChunk& self, size_t score) {
@@ -27,19 +24,13 @@ void bind_chunks(py::module_& module) {
   py::class_<TextKeys>(module, "TextKeys")
       .def(py::init<const Vocabulary&>())
       .def_static("of_phrases", &TextKeys::of_phrases)
-      .def("of", [](const TextKeys& self, const TableChunk& chunk) {
-        return array_from([&] { return self.of(chunk); });
-      });
+      .def("of", as_array(&TextKeys::of));
 
   py::class_<TableMatcher>(module, "TableMatcher")
       .def(py::init<std::shared_ptr<InputMatcher>, const Vocabulary&>())
-      .def("of", [](const TableMatcher& self, const TableChunk& chunk) {
-        return array_from([&] { return self.of(chunk); });
-      });
+      .def("of", as_array(&TableMatcher::of));
 
-  module.def("similarities", [](const VectorModel& model, const TableChunk& chunk) {
-    return array_from([&] { return similarities(model, chunk); }, 2);
-  });
+  module.def("similarities", as_array(&similarities, 2));
   module.def("pack_with_similarities", &pack_with_similarities, WithoutGil());
   module.def("text_with_similarities", &text_with_similarities, "model"_a, "text"_a, "first_line"_a,
              "is_phrase_based"_a, WithoutGil());
@@ -48,9 +39,7 @@ void bind_chunks(py::module_& module) {
 void bind_syntax(py::module_& module) {
   module.attr("MARK_NAMES") = kMarkNames;
   py::class_<Parses>(module, "Parses")
-      .def(py::init([](const std::string& name, std::string_view text) {
-        return std::make_unique<Parses>(name, bytes_of(text));
-      }))
+      .def(py::init<std::string, std::string_view>())
       .def("heads", [](const Parses& self, const std::string& sentence) {
         std::vector<int> heads;
         for (const ParsedWord& word : self.of(sentence)) heads.push_back(word.head);
@@ -58,10 +47,8 @@ void bind_syntax(py::module_& module) {
       });
 
   py::class_<SideParses>(module, "SideParses")
-      .def(py::init([](const Array<int16_t>& heads, const Array<int16_t>& opening,
-                       const Array<int16_t>& closing) {
-        return SideParses{to_vector(heads), to_vector(opening), to_vector(closing)};
-      }));
+      .def(py::init<Numbers<int16_t>, Numbers<int16_t>, Numbers<int16_t>>(), "heads"_a, "opening"_a,
+           "closing"_a);
 
   module.def("is_well_formed", [](const std::vector<int16_t>& heads, size_t begin, size_t end) {
     return is_well_formed(heads.data(), begin, std::min(end, heads.size()));
@@ -71,11 +58,8 @@ void bind_syntax(py::module_& module) {
       .def(py::init<std::shared_ptr<Corpus>, const Limits&, SideParses, SideParses,
                     const Vocabulary&>(),
            "corpus"_a, "limits"_a, "source"_a, "target"_a, "words"_a)
-      .def("entries", [](const SyntaxMarks& self,
-                         Block block) { return array_from([&] { return self.entries(block); }); })
-      .def("of", [](const SyntaxMarks& self, const TableChunk& chunk, const KeyIndex& index) {
-        return array_from([&] { return self.of(chunk, index); }, 1 + kMarkNames.size());
-      });
+      .def("entries", as_array(&SyntaxMarks::entries))
+      .def("of", as_array(&SyntaxMarks::of, 1 + kMarkNames.size()));
 }
 
 }  // namespace
@@ -90,15 +74,8 @@ void bind_pruning(py::module_& module) {
            }),
            py::keep_alive<1, 2>());
 
-  module.def("composition_entries", [](const TableChunk& chunk, size_t score) {
-    return array_from([&] { return Composition::entries(chunk, score); });
-  });
-  module.def(
-      "compositions",
-      [](const TableChunk& chunk, const KeyIndex& index, bool may_swap) {
-        return array_from([&] { return Composition::of(chunk, index, may_swap); });
-      },
-      "chunk"_a, "index"_a, "may_swap"_a);
+  module.def("composition_entries", as_array(&Composition::entries));
+  module.def("compositions", as_array(&Composition::of), "chunk"_a, "index"_a, "may_swap"_a);
 
   py::class_<Fisher>(module, "Fisher")
       .def(py::init<size_t>())
@@ -110,9 +87,7 @@ void bind_pruning(py::module_& module) {
         return without_gil(
             [&] { return std::make_unique<Cooccurrence>(corpus, words, python_interrupt()); });
       }))
-      .def("of", [](const Cooccurrence& self, const TableChunk& chunk) {
-        return array_from([&] { return self.of(chunk); }, kCooccurrenceNames.size());
-      });
+      .def("of", as_array(&Cooccurrence::of, kCooccurrenceNames.size()));
 
   bind_syntax(module);
 }

@@ -37,7 +37,8 @@ void bind_tables(py::module_& module) {
 
   py::class_<Vocabulary>(module, "Vocabulary")
       .def(py::init())
-      .def(py::init([](const std::vector<std::string>& words) { return Vocabulary(words); }));
+      .def(py::init<const std::vector<std::string>&>());
+  py::implicitly_convertible<py::sequence, Vocabulary>();
 
   py::class_<PackPiece>(module, "PackPiece")
       .def_property_readonly("data", [](const PackPiece& self) { return &self.bytes; })

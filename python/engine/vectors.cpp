@@ -23,8 +23,7 @@ Array<float> encode_phrases(const VectorModel& model,
     for (const std::vector<std::string>& phrase : phrases) {
       if (phrase.empty()) throw InputError("an empty phrase has no vector");
       interrupt();
-      spans.clear();
-      for (const std::string& word : phrase) language.words.embed(word, spans.add_word());
+      language.read(phrase, spans);
       row = std::copy_n(spans.encode(0, phrase.size()), model.dimension(), row);
     }
   });
@@ -54,7 +53,7 @@ Array<float> embed_words(std::string_view tokens, std::string_view merges,
                          const Array<float>& token_vectors, const std::vector<std::string>& words) {
   const size_t dimension = token_vectors.shape(1);
   const Bytes rows(reinterpret_cast<const char*>(token_vectors.data()), token_vectors.nbytes());
-  const WordVectors known(bytes_of(tokens), bytes_of(merges), rows, dimension);
+  const WordVectors known(tokens, merges, rows, dimension);
   Array<float> vectors({words.size(), dimension});
   for (size_t i = 0; i < words.size(); ++i) {
     std::vector<float> padded(padded_size(dimension));
@@ -88,7 +87,7 @@ py::tuple greedy_forest(const Array<float>& encoder, const Array<float>& decoder
                         forest.error);
 }
 
-// As moses_ff/vectors/model.py numbers them.
+// As moses_ff/models/model.py numbers them.
 const std::vector<std::string> kNumberedKinds = {"autoencoder", "syntax", "trained"};
 
 void bind_registry(py::module_& module) {

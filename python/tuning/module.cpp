@@ -12,11 +12,8 @@ PYBIND11_MODULE(_tuning, module) {
       .def(
           "add",
           [](Pool& self, size_t sentence, const std::vector<std::string>& texts,
-             const Array<float>& features) {
-            const std::vector<float> rows = to_vector(features);
-            without_gil([&] { self.add(sentence, texts, rows); });
-          },
-          "sentence"_a, "texts"_a, "features"_a)
+             const Numbers<float>& features) { self.add(sentence, texts, features); },
+          "sentence"_a, "texts"_a, "features"_a, WithoutGil())
       .def_property_readonly("sentence_count",
                              [](const Pool& self) { return self.sentences().size(); })
       .def("decoded_bleu", &Pool::decoded_bleu)

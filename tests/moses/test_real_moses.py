@@ -143,6 +143,20 @@ def test_moses_stops_where_it_would_skip_the_feature(sample, tmp_path):
 
 
 @needs_feature
+def test_moses_refuses_a_line_that_does_not_fit_its_model(sample, tmp_path):
+    for line, message in (
+        ("SemanticTwoPass", "phrases= must name"),
+        ("SemanticNonterminal similarity=dot", "similarity=dot has no use"),
+        ("SemanticNonterminal side=left", "use source or target"),
+    ):
+        ini = write_ini(tmp_path / "ini", sample.packed, features=[f"{line} path={sample.model}"])
+        command = [MOSES_ROOT / "bin/moses", "-f", ini]
+        result = subprocess.run(command, input="ich\n", capture_output=True, text=True)
+        assert (result.returncode, result.stdout) == (1, ""), result.stderr
+        assert message in result.stderr
+
+
+@needs_feature
 def test_no_weight_means_zero_in_moses_too(sample, tmp_path):
     ini = write_ini(
         tmp_path / "ini", sample.packed, features=[f"SemanticNonterminal path={sample.model}"]

@@ -3,7 +3,6 @@
 
 #include "../../common/hash_map.h"
 #include "../../grammar/rule.h"
-#include "span_encoder.h"
 #include "vector_model.h"
 
 namespace moses_ff {
@@ -55,15 +54,10 @@ class PairSimilarity {
     if (!start.second) return &known.vectors[start.first];
     known.vectors.resize((start.first = known.vectors.size()) + 2 * padded_);
     float* vectors = &known.vectors[start.first];
-    size_t length = 0;
-    known.spans.clear();
-    for (Symbol symbol : side) {
-      if (is_gap(symbol)) continue;
-      known.language.words.embed(words_[symbol - kFirstWord], known.spans.add_word());
-      ++length;
-    }
-    if (!length) return vectors;
-    std::copy_n(known.spans.encode(0, length), padded_, vectors);
+    const std::vector<Bytes> words = words_of(side, words_);
+    if (words.empty()) return vectors;
+    known.language.read(words, known.spans);
+    std::copy_n(known.spans.encode(0, words.size()), padded_, vectors);
     known.across.squash(vectors, vectors + padded_);
     normalize(vectors + padded_, padded_);
     return vectors;

@@ -3,7 +3,6 @@
 
 #include "../similarity/gap_scorer.h"
 #include "projection.h"
-#include "span_encoder.h"
 #include "vector_model.h"
 
 namespace moses_ff {
@@ -34,7 +33,7 @@ class PhraseScorer : public GapScorer {
   Describe describer(const std::vector<std::string>& words) const override {
     const LanguageVectors& language = model_.language(kSource);
     const auto spans = std::make_shared<SpanEncoder>(language.autoencoder);
-    for (const std::string& word : words) language.words.embed(word, spans->add_word());
+    language.read(words, *spans);
     return [this, spans](Span span, float* vector) {
       const float* source = spans->encode(span.begin, span.end);
       if (projection_) return projection_->apply(source, vector);

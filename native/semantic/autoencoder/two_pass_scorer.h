@@ -9,7 +9,6 @@
 #include "../../common/yield.h"
 #include "../core/by_sentence.h"
 #include "../similarity/gap_comparison.h"
-#include "span_encoder.h"
 #include "vector_model.h"
 
 namespace moses_ff {
@@ -19,7 +18,7 @@ class TwoPassScorer : public Scorer {
   static ScorerType type() {
     ScorerType type = GapComparison::type("SemanticTwoPass", kAutoencoderKind);
     type.input_key = "phrases";  // each after a tab, and in the file after the sentence
-    type.has_stateless_scores = false;
+    type.uses_source_context = false;
     type.has_state = true;
     return type;
   }
@@ -57,10 +56,10 @@ class TwoPassScorer : public Scorer {
     comparison_.prepare(rule, prepared);
   }
 
-  std::unique_ptr<Sentence> start_sentence(const Input& input) const override {
-    return std::unique_ptr<Sentence>(new Phrases(*this, has_file_
-                                                            ? listed_.of(sentence_text(input.words))
-                                                            : input.annotations.at("phrases")));
+  std::unique_ptr<SentenceScorer> initialize_for_input(const Input& input) const override {
+    return std::unique_ptr<SentenceScorer>(
+        new Phrases(*this, has_file_ ? listed_.of(sentence_text(input.words))
+                                     : input.annotations.at("phrases")));
   }
 
  private:
@@ -71,7 +70,7 @@ class TwoPassScorer : public Scorer {
     return state;
   }
 
-  class Phrases : public Sentence {
+  class Phrases : public SentenceScorer {
    public:
     Phrases(const TwoPassScorer& scorer, const std::string& phrases)
         : scorer_(scorer),
@@ -83,9 +82,9 @@ class TwoPassScorer : public Scorer {
       }
     }
 
-    uint64_t score_with_state(const AppliedRule& rule, const void* const* gap_states, void* state,
-                              float* scores) override {
-      const char* at = rule.prepared;
+    uint64_t evaluate_when_applied(const AppliedRule& rule, const void* const* gap_states,
+                                   void* state, float* scores) override {
+      const char* at = static_cast<const char*>(rule.prepared);
       Yield words = take<Yield>(at);
       for (int8_t gap; (gap = take<int8_t>(at)) >= 0;) {
         words.append(load<Yield>(gap_states[gap]));
@@ -132,8 +131,7 @@ class TwoPassScorer : public Scorer {
       Phrase& phrase = phrases_[number];
       if (!phrase.vector) {
         const std::vector<Bytes> words = split(phrase.text, ' ');
-        encoder_.clear();
-        for (Bytes word : words) scorer_.target().words.embed(word, encoder_.add_word());
+        scorer_.target().read(words, encoder_);
         vectors_.add(encoder_.encode(0, words.size()), true);
         phrase.vector = vectors_.count();
       }

@@ -3,7 +3,7 @@
 
 #include "../core/model_file.h"
 #include "../core/quantization.h"
-#include "autoencoder.h"
+#include "span_encoder.h"
 #include "word_vectors.h"
 
 namespace moses_ff {
@@ -17,6 +17,13 @@ struct LanguageVectors {
         autoencoder(file.layer(side + "/encoder", 2 * dimension, dimension),
                     file.layer(side + "/decoder", dimension, 2 * dimension)) {
     file.require(words.is_consistent());
+  }
+
+  // Starts `spans` afresh on these words.
+  template <class Words>
+  void read(const Words& phrase, SpanEncoder& spans) const {
+    spans.clear();
+    for (Bytes word : phrase) words.embed(word, spans.add_word());
   }
 
   WordVectors words;

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "../../common/slice.h"
 #include "../../common/text.h"
 
 namespace moses_ff {
@@ -38,7 +39,7 @@ class BySentence {
 
 // The text of a decoder's input, which has <s> and </s>.
 inline std::string sentence_text(const std::vector<std::string>& words) {
-  return joined_words(words.begin() + 1, words.end() - 1);
+  return joined_words(Slice<std::string>(&words[1], words.size() - 2));
 }
 
 }  // namespace moses_ff

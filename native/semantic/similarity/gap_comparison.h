@@ -50,7 +50,8 @@ class GapComparison {
 
   // `filler_of(gap)` gives a FixedVector. One without values gets the worst score.
   template <class FillerOf>
-  float score(const char* prepared, FillerOf filler_of) const {
+  float score(const void* from, FillerOf filler_of) const {
+    const char* prepared = static_cast<const char*>(from);
     const Header header = take<Header>(prepared);
     float total = header.constant;
     for (size_t gap = 0; gap < header.gaps; ++gap, prepared += sizeof(Scale) + size_) {

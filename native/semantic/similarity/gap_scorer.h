@@ -11,8 +11,8 @@ class GapScorer : public Scorer {
     if (rule.vectors.size || rule.joins_glue()) comparison_.prepare(rule, prepared);
   }
 
-  std::unique_ptr<Sentence> start_sentence(const Input& input) const override {
-    return std::unique_ptr<Sentence>(new Fillers(*this, input.words));
+  std::unique_ptr<SentenceScorer> initialize_for_input(const Input& input) const override {
+    return std::unique_ptr<SentenceScorer>(new Fillers(*this, input.words));
   }
 
  protected:
@@ -25,14 +25,14 @@ class GapScorer : public Scorer {
   virtual Describe describer(const std::vector<std::string>& words) const = 0;
 
  private:
-  class Fillers : public Sentence {
+  class Fillers : public SentenceScorer {
    public:
     Fillers(const GapScorer& scorer, const std::vector<std::string>& words)
         : comparison_(scorer.comparison_),
           describe_(scorer.describer(words)),
           spans_(words.size(), comparison_.dimension(), comparison_.needs_units()) {}
 
-    void score(const AppliedRule& rule, float* scores) override {
+    void evaluate_with_source_context(const AppliedRule& rule, float* scores) override {
       scores[0] += comparison_.score(rule.prepared, [&](size_t gap) {
         return spans_.find(rule.gaps[gap], [&](float* out) { describe_(rule.gaps[gap], out); });
       });

@@ -69,7 +69,7 @@ class Parses : public BySentence<Parse> {
         throw InputError("the sentence that ends here has a HEAD past its last word");
       }
     }
-    add(joined_words(words_.begin(), words_.end()), parse_);
+    add(joined_words(words_), parse_);
     words_.clear();
     parse_.clear();
   }

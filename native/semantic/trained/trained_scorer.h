@@ -40,8 +40,8 @@ class TrainedScorer : public Scorer {
     prepared.push_back(0);
   }
 
-  std::unique_ptr<Sentence> start_sentence(const Input& input) const override {
-    return std::unique_ptr<Sentence>(new Spans(*this, input.words));
+  std::unique_ptr<SentenceScorer> initialize_for_input(const Input& input) const override {
+    return std::unique_ptr<SentenceScorer>(new Spans(*this, input.words));
   }
 
  private:
@@ -62,7 +62,7 @@ class TrainedScorer : public Scorer {
     }
   }
 
-  class Spans : public Sentence {
+  class Spans : public SentenceScorer {
    public:
     Spans(const TrainedScorer& scorer, const std::vector<std::string>& words)
         : dimension_(scorer.encoder_.dimension()),
@@ -81,8 +81,8 @@ class TrainedScorer : public Scorer {
       }
     }
 
-    void score(const AppliedRule& rule, float* scores) override {
-      const char* vector = rule.prepared;
+    void evaluate_with_source_context(const AppliedRule& rule, float* scores) override {
+      const char* vector = static_cast<const char*>(rule.prepared);
       uint32_t starts[kMaxSymbols + 1];  // of the symbols, and then the rule's end
       uint32_t* start = starts;
       rule.for_each_symbol([&](uint32_t at, bool is_gap) {

@@ -57,7 +57,7 @@ class _Tasks:
         self._path = table.path
         matcher = table.inputs.matcher() if table.inputs else None
         rules = open_pack(table.path) if is_packed(table.path) else None
-        self._decorator = _engine.Decorator(load(), matcher, rules)
+        self._decorator = _engine.Decorator(decoration=load(), inputs=matcher, table=rules)
 
     def rewrite(self, chunk: Chunk | Range) -> tuple[Any, _engine.Survey]:
         """A packed piece, or text with the number of its first line."""

@@ -67,7 +67,7 @@ def extract(
         del corpus
         job = Job(stash, folder, limits, cutoffs, sentences)
         extraction = Extraction(job, threads)
-        _require_room(job, extraction.wanted, output)
+        _require_disk_space(job, extraction.wanted, output)
         if not extraction.count(good_turing):
             raise InputError(
                 "no rule is left; loosen the limits and cut-offs, or check --for-input"
@@ -91,7 +91,7 @@ def _needs(
     return beside(held, extraction_needs(size, found, cutoffs, packs=is_packed(output)))
 
 
-def _require_room(job: Job, occurrences: float, output: StrPath) -> None:
+def _require_disk_space(job: Job, occurrences: float, output: StrPath) -> None:
     # A sample does not tell how many rules will pass a cut-off.
     is_cut = job.cutoffs != Cutoffs()
     spilled = occurrences * (_SELECTIVE_SPILL_BYTES if job.is_selective else _SPILL_BYTES)

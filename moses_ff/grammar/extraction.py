@@ -71,7 +71,9 @@ class _Tasks:
         matcher = job.inputs.matcher() if job.inputs else None
         self.scanner = _engine.CorpusScanner(corpus, job.limits.to_engine(), matcher)
         source, target = map(job.corpus.array, ("source_factors", "target_factors"))
-        self.scorer = _engine.ShardScorer(corpus, source, target, job.cutoffs.to_engine())
+        self.scorer = _engine.ShardScorer(
+            corpus, source_factors=source, target_factors=target, cutoffs=job.cutoffs.to_engine()
+        )
 
     def sample(self, sentences: Sequence[int]) -> tuple[int, int, np.ndarray]:
         return self.scanner.sample(sentences)
@@ -83,7 +85,9 @@ class _Tasks:
 
     def tally(self, shard: int, *, plan: "_Plan", slices: Sequence[int]) -> tuple[list[int], int]:
         found = b"".join(self.job.spill("occurrences").gather(range(len(plan.blocks)), shard))
-        rules, targets, bins, count = self.scorer.tally(found, plan.parts, slices[shard])
+        rules, targets, bins, count = self.scorer.tally(
+            found, parts=plan.parts, slices=slices[shard]
+        )
         self.job.spill("rules").write(shard, [rules])
         self.job.spill("questions").write(shard, targets)
         return bins, count
@@ -91,7 +95,9 @@ class _Tasks:
     def count_targets(self, number: int, *, plan: "_Plan", rule_stride: int) -> None:
         job = self.job
         asked = np.load(job.folder / "asked.npy", "r") if job.is_selective else b""
-        found = self.scanner.count_targets(plan.blocks[number], plan.parts, asked, rule_stride)
+        found = self.scanner.count_targets(
+            plan.blocks[number], parts=plan.parts, filter=asked, rule_stride=rule_stride
+        )
         job.spill("counts").write(number, [*found[0], *found[1]])
 
     def answer(self, part: int, *, plan: "_Plan") -> None:
@@ -152,8 +158,8 @@ class Extraction:
         blocks, shards = range(len(plan.blocks)), range(len(plan.shard_starts))
         by_block = map(np.array, self._each("Finding rules", _Tasks.collect, blocks))
         sizes = np.asarray(sum(by_block)).tolist()
-        room = memory_left() / self._workers.count
-        slices = [self._slices_for(size, room) for size in sizes]
+        budget = memory_left() / self._workers.count
+        slices = [self._slices_for(size, budget) for size in sizes]
         largest = max(map(partial(_tally_bytes, job.cutoffs), sizes, slices))
         tallies = self._each(
             "Counting rules", partial(_Tasks.tally, slices=slices), shards, largest
@@ -183,10 +189,10 @@ class Extraction:
         shards = range(len(self._plan.shard_starts))
         return self._each("Scoring rules", task, shards, self._most_rules * _TASK_BYTES + 1)
 
-    def _slices_for(self, occurrences: int, room: float) -> int:
+    def _slices_for(self, occurrences: int, budget: float) -> int:
         """A source side lies in one shard, so a common one is counted in slices."""
         bytes_in = partial(_tally_bytes, self._job.cutoffs, occurrences)
-        return next((n for n in range(1, _MOST_SLICES) if bytes_in(n) <= room), _MOST_SLICES)
+        return next((n for n in range(1, _MOST_SLICES) if bytes_in(n) <= budget), _MOST_SLICES)
 
     def _each(
         self, title: str, task: Callable[..., Piece], numbers: range, task_bytes: float = 0

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -61,7 +62,7 @@ def check_table(path: StrPath, scores: int) -> None:
         open_pack(path).require_score_count(scores)
     elif Path(path).is_file():
         first = islice(read_chunks(path, lambda _: None), 1)
-        list(map_chunks(lambda chunk: _engine.ParsedChunk(*chunk, scores, False), first, path, 1))
+        list(map_chunks(partial(_parsed, scores=scores), first, path, 1))
 
 
 def load_table(path: StrPath, scores: int, threads: int | None = None) -> _engine.PackedTable:
@@ -100,9 +101,8 @@ def pack_text(
     model_ids: set[str] = set()
 
     def parse(some: Iterable[Chunk], scores: int) -> Iterator[_engine.ParsedChunk]:
-        return map_chunks(
-            lambda chunk: _engine.ParsedChunk(*chunk, scores, is_phrase_based), some, path, threads
-        )
+        parse_one = partial(_parsed, scores=scores, is_phrase_based=is_phrase_based)
+        return map_chunks(parse_one, some, path, threads)
 
     def adopted(parsed: _engine.ParsedChunk) -> _engine.ParsedChunk:
         parsed.adopt(words)
@@ -121,3 +121,7 @@ def pack_text(
     pieces = ordered_map(_engine.ParsedChunk.encode, in_order, threads)
     if not write_pack(write, pieces, lambda: (words, "".join(model_ids) or model_id), output):
         raise InputError(f"{name_of(path)} has no rules")
+
+
+def _parsed(chunk: Chunk, *, scores: int, is_phrase_based: bool = False) -> _engine.ParsedChunk:
+    return _engine.ParsedChunk(*chunk, scores=scores, is_phrase_based=is_phrase_based)

@@ -58,18 +58,18 @@ def write_pack(
     the table has no `output` file.
     """
     rules = spills = 0
-    room = 0.0
+    budget = 0.0
     writer = _engine.PackWriter()
     write(memoryview(writer.header()))
     with ExitStack() as stack:
         for piece in pieces:
             # Asked only now, when whatever makes the pieces has loaded.
-            room = room or max(_SMALL_INDEX, memory_left() / 8)
+            budget = budget or max(_SMALL_INDEX, memory_left() / 8)
             writer.place(piece)
             rules += piece.rules
             if piece.rules:
                 write(memoryview(piece.data))
-            if output and writer.held_bytes > room:
+            if output and writer.held_bytes > budget:
                 if not spills:
                     spill = Spill(stack.enter_context(scratch_folder(output)), "index")
                 spill.write(spills, writer.take_entries())

@@ -29,7 +29,7 @@ def method_named(name: str) -> Method:
 def method_of(model: StrPath) -> Method:
     """The default among the methods that can use this file."""
     kind = open_model(model).kind_name
-    for method in _REGISTERED:
+    for method in METHODS.values():
         if method.kind == kind:
             return method
     raise InputError(f"{name_of(model)} is of the kind {kind}, which no method can use")

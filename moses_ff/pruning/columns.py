@@ -58,7 +58,7 @@ class Reader:
         self._lock = threading.RLock()
 
     def chunk(self, chunk: Range, rows: NDArray[np.integer] | None = None) -> _engine.TableChunk:
-        return _engine.TableChunk(self.table, *chunk, rows)
+        return _engine.TableChunk(self.table, *chunk, rows=rows)
 
     def part(self, name: object, load: Callable[[], Part]) -> Part:
         with self._lock:
@@ -84,7 +84,9 @@ class Reader:
 
     def composition(self, chunk: _engine.TableChunk) -> dict[str, Floats]:
         index = self._index("composition")
-        return {"composed": _engine.compositions(chunk, index, self.evidence.is_phrase_based)}
+        return {
+            "composed": _engine.compositions(chunk, index, may_swap=self.evidence.is_phrase_based)
+        }
 
     def similarity(self, chunk: _engine.TableChunk) -> dict[str, Floats]:
         return {
@@ -119,7 +121,9 @@ class Reader:
                 for side in SIDES
             )
             limits = self.evidence.limits.to_engine()
-            return _engine.SyntaxMarks(self._corpus(), limits, source, target, self.table.words)
+            return _engine.SyntaxMarks(
+                self._corpus(), limits, source=source, target=target, words=self.table.words
+            )
 
         return self.part("marks", load)
 

@@ -123,7 +123,7 @@ def stashed(
 def _index_reordering(packed: StrPath, folder: Path) -> None:
     table = open_pack(packed)
     require_memory(reordering_bytes(table.rule_count, table.score_count), "the reordering table")
-    chunks = [_engine.TableChunk(table, *each, None) for each in pack_chunks(table)]
+    chunks = [_engine.TableChunk(table, *each) for each in pack_chunks(table)]
     keys = np.concatenate(list(map(_engine.TextKeys(table.words).of, chunks)))
     scores = np.concatenate([each.describe(0)[:, len(_engine.FACT_NAMES) :] for each in chunks])
     order = np.argsort(keys, kind="stable")
@@ -135,10 +135,10 @@ def _index_reordering(packed: StrPath, folder: Path) -> None:
 def _write_sorted(pieces: Iterable[NDArray[np.uint64]], path: Path) -> None:
     spill, runs = Spill(path.parent, f"{path.name}-runs"), 0
     starts = np.arange(1, _KEY_PARTS, dtype=np.uint64) * np.uint64(2**64 // _KEY_PARTS)
-    pieces, room = iter(pieces), memory_left() // 8
+    pieces, budget = iter(pieces), memory_left() // 8
     for first in pieces:
         held, size = [first], first.nbytes
-        while size < room and (piece := next(pieces, None)) is not None:
+        while size < budget and (piece := next(pieces, None)) is not None:
             held.append(piece)
             size += piece.nbytes
         keys = np.sort(np.concatenate(held))

@@ -35,7 +35,7 @@ def add_similarity(
     require_output(output, [table, vectors])
     require_convertible(table, output)
     model = _engine.VectorModel(open_model(vectors))
-    model.cross(np.zeros((0, 0)), True)  # refuses a model that is not bilingual
+    model.cross(np.zeros((0, 0)), from_target=True)  # refuses a model that is not bilingual
     with (
         within_budget(streaming_needs, output),
         progress("Scoring", "entries") as advance,
@@ -45,9 +45,7 @@ def add_similarity(
             rules = open_pack(table)
 
             def piece(chunk: Range) -> _engine.PackPiece:
-                found = _engine.pack_with_similarities(
-                    model, _engine.TableChunk(rules, *chunk, None)
-                )
+                found = _engine.pack_with_similarities(model, _engine.TableChunk(rules, *chunk))
                 advance(found.rules)
                 return found
 
@@ -73,5 +71,5 @@ def add_similarity(
 
 
 def _scored(model: _engine.VectorModel, phrases: bool, chunk: Chunk) -> Chunk:
-    text = _engine.text_with_similarities(model, *chunk, phrases)
+    text = _engine.text_with_similarities(model, *chunk, is_phrase_based=phrases)
     return Chunk(bytes(memoryview(text)), chunk.first_line)

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 
 from moses_ff import _engine
 from moses_ff.models.autoencoder.settings import EmbedSettings
-from moses_ff.models.autoencoder.words import Floats
 from moses_ff.models.nn.adam import Adam
-from moses_ff.models.nn.layers import affine_gradient, initial_matrix
+from moses_ff.models.nn.layers import Floats, affine_gradient, initial_matrix
 
 _BATCH_SIZE = 32
 _RATE = 0.001
@@ -90,11 +89,18 @@ def initial_layers(dimension: int, random: np.random.Generator) -> Layers:
 
 
 def greedy_forest(layers: Layers, words: Floats, lengths: Sequence[int]) -> Forest:
-    return Forest(*_engine.greedy_forest(*layers, words, lengths))
+    return Forest(*_engine.greedy_forest(**layers._asdict(), words=words, lengths=lengths))
 
 
 class Trees:
-    """A forest's vectors and errors, with their gradients while its shape is held fixed."""
+    """A forest's vectors and errors, with their gradients while its shape is held fixed.
+
+    A merge of two children c has a = tanh(b + c E), the vector p = a / |a|, the reconstruction
+    r = tanh(b' + p D) and the error |r - c|² / 2. With u and v for the arguments of the two tanh:
+
+        dv = (r - c) (1 - r²)                       dp = dv Dᵀ + what its own parent sends down
+        du = (dp - p (p · dp)) (1 - a²) / |a|       dc = du Eᵀ - (r - c)
+    """
 
     def __init__(self, layers: Layers, words: Floats, forest: Forest) -> None:
         self._layers, self._word_count = layers, len(words)
@@ -120,8 +126,8 @@ class Trees:
             self._slopes[level] = (1 - active * active) / lengths
         self._children = nodes[pairs].reshape(-1, 2 * dimension)
         self._reconstructions = np.tanh(parents @ decoder[1:] + decoder[0])
-        self._misses = self._reconstructions - self._children
-        self.error = float((self._misses * self._misses).sum() / 2)  # of all the merges
+        self._residuals = self._reconstructions - self._children
+        self.error = float((self._residuals * self._residuals).sum() / 2)  # of all the merges
 
     def roots(self, lengths: NDArray[np.int64]) -> NDArray[np.int64]:
         """The node of each phrase, given those that the forest was grown over."""
@@ -139,8 +145,8 @@ class Trees:
         """Of the layers and the words: for `weight` times the error, and another loss whose
         gradients at some nodes are given."""
         encoder, decoder = self._layers
-        parents, misses = self._nodes[self._word_count :], weight * self._misses
-        decoder_deltas = misses * (1 - self._reconstructions * self._reconstructions)
+        parents, residuals = self._nodes[self._word_count :], weight * self._residuals
+        decoder_deltas = residuals * (1 - self._reconstructions * self._reconstructions)
         node_gradients = np.zeros_like(self._nodes)
         if further:
             node_gradients[further[0]] = further[1]
@@ -151,7 +157,7 @@ class Trees:
             delta = along_sphere(parent_gradients[level], parents[level]) * self._slopes[level]
             encoder_deltas[level] = delta
             # A child is both an input and what the reconstruction aims at.
-            to_children = delta @ encoder[1:].T - misses[level]
+            to_children = delta @ encoder[1:].T - residuals[level]
             node_gradients[self._pairs[level]] += to_children.reshape(len(delta), 2, -1)
         layers = Layers(
             affine_gradient(self._children, encoder_deltas),

@@ -14,9 +14,9 @@ from moses_ff.models.autoencoder.needs import BILINGUAL_SENTENCES
 from moses_ff.models.autoencoder.phrase_pairs import significant_pairs
 from moses_ff.models.autoencoder.projection import fit_nonlinear, projected
 from moses_ff.models.autoencoder.settings import EmbedSettings
-from moses_ff.models.autoencoder.words import Floats, WordVectors
+from moses_ff.models.autoencoder.words import WordVectors
 from moses_ff.models.nn.adam import Adam
-from moses_ff.models.nn.layers import affine_gradient, initial_matrix
+from moses_ff.models.nn.layers import Floats, affine_gradient, initial_matrix
 from moses_ff.progress import log, progress
 from moses_ff.text.words import split_words
 
@@ -79,7 +79,14 @@ class _Side:
     def loss(
         self, rows: Integers, translations: Floats, corrupted: Floats
     ) -> tuple[float, list[Floats]]:
-        """Summed over these phrases, with its gradients for the layers, crossing and tokens."""
+        """Summed over these phrases, with its gradients for the layers, crossing and tokens.
+
+        A phrase's vector p gives the guess g = tanh(b + p W). For its translation t and each of two
+        negatives n (t corrupted, and the batch's hardest), with s = RECONSTRUCTION_SHARE:
+
+            loss = s (reconstruction error) + (1 - s) / 2 Σ max(0, 1 - g · (t - n))
+            dg = (1 - s) / 2 Σ (n - t), where that hinge is above 0         dp = (dg (1 - g²)) Wᵀ
+        """
         tokens, lengths = self._tokens_of(rows)
         trees = self._trees(tokens, lengths)
         roots = trees.roots(lengths)
@@ -89,19 +96,23 @@ class _Side:
         agreements[translations @ translations.T > 0.9999] = -np.inf  # the same phrase
         loss, slopes = RECONSTRUCTION_SHARE * trees.error, np.zeros_like(guesses)
         for negatives in corrupted, translations[agreements.argmax(axis=1)]:
-            shortfalls = np.maximum(0, 1 - (guesses * (translations - negatives)).sum(axis=1))
-            loss += (1 - RECONSTRUCTION_SHARE) * float(shortfalls.sum()) / 2
-            slopes += (shortfalls > 0)[:, None] * (negatives - translations)
+            hinges = np.maximum(0, 1 - (guesses * (translations - negatives)).sum(axis=1))
+            loss += (1 - RECONSTRUCTION_SHARE) * float(hinges.sum()) / 2
+            slopes += (hinges > 0)[:, None] * (negatives - translations)
         slopes *= (1 - RECONSTRUCTION_SHARE) / 2 * (1 - guesses * guesses)
         layers, words = trees.gradients(RECONSTRUCTION_SHARE, (roots, slopes @ self.crossing[1:].T))
         return loss, [*layers, affine_gradient(vectors, slopes), words]
 
-    def fit(self, rows: Integers, translations: Floats, corrupted: Floats, pace: float) -> None:
+    def fit(
+        self, rows: Integers, translations: Floats, corrupted: Floats, rate_factor: float
+    ) -> None:
         for start in range(0, len(rows), _BATCH_SIZE):
             batch = slice(start, start + _BATCH_SIZE)
             *gradients, by_token = self.loss(rows[batch], translations[batch], corrupted[batch])[1]
             parameters = zip(gradients, [*self.layers, self.crossing], strict=True)
-            self._adam.step([slope / _BATCH_SIZE + _L2 * each for slope, each in parameters], pace)
+            self._adam.step(
+                [slope / _BATCH_SIZE + _L2 * each for slope, each in parameters], rate_factor
+            )
             # Words get AdaGrad with one sum a row, which touches only the rows in use.
             tokens = self._tokens_of(rows[batch])[0]
             order = np.argsort(tokens, kind="stable")
@@ -110,7 +121,7 @@ class _Side:
             self._squares[types] += (slopes * slopes).mean(axis=1)
             moved = (
                 self.words[types]
-                - slopes * (_WORD_RATE * pace / np.sqrt(self._squares[types]))[:, None]
+                - slopes * (_WORD_RATE * rate_factor / np.sqrt(self._squares[types]))[:, None]
             )
             self.words[types] = moved / np.linalg.norm(moved, axis=1, keepdims=True)
 
@@ -165,14 +176,16 @@ def train_bilingual(
     return best, {"phrases": len(test), "autoencoder": before, "bilingual": after}
 
 
-def _alternate(sides: Sequence[_Side], rows: Integers, pace: float, threads: int | None) -> None:
+def _alternate(
+    sides: Sequence[_Side], rows: Integers, rate_factor: float, threads: int | None
+) -> None:
     """Each side learns to predict the other's vectors, which are held as they were."""
 
     def aims(side: _Side) -> tuple[Floats, Floats]:
         return side.encode(rows), side.encode(rows, corrupted=True)
 
     fixed = list(ordered_map(aims, sides, threads))
-    list(ordered_map(lambda i: sides[i].fit(rows, *fixed[1 - i], pace), (0, 1), threads))
+    list(ordered_map(lambda i: sides[i].fit(rows, *fixed[1 - i], rate_factor), (0, 1), threads))
 
 
 def _found(guesses: Floats, translations: Floats) -> float:

@@ -45,9 +45,7 @@ def significant_pairs(corpus: AlignedCorpus) -> list[Pair]:
     pack_text([Chunk(lines.encode(), 1)], "", contents.write, None, 1, is_phrase_based=True)
     table = _engine.PackedTable("", contents)
     counter = _engine.Cooccurrence(coded, table.words)
-    rows = np.concatenate(
-        [counter.of(_engine.TableChunk(table, *r, None)) for r in pack_chunks(table)]
-    )
+    rows = np.concatenate([counter.of(_engine.TableChunk(table, *r)) for r in pack_chunks(table)])
     significance = rows[:, _engine.COOCCURRENCE_NAMES.index("significance")]
     passing = np.flatnonzero(significance > math.log(len(corpus.source.lengths)))
     return [repeated[row] for row in passing] if len(passing) >= _FEW_PAIRS else repeated

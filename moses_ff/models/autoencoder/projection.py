@@ -8,9 +8,8 @@ from moses_ff.corpus.aligned import AlignedCorpus
 from moses_ff.models.autoencoder.needs import PROJECTION_SENTENCES
 from moses_ff.models.autoencoder.phrase_pairs import random_pairs
 from moses_ff.models.autoencoder.vector_model import VectorModel
-from moses_ff.models.autoencoder.words import Floats
 from moses_ff.models.nn.adam import Adam
-from moses_ff.models.nn.layers import Weights, affine, initial_matrix
+from moses_ff.models.nn.layers import Floats, Weights, affine, initial_matrix
 
 WIDTH = 300
 
@@ -68,7 +67,11 @@ def _fit_linear(sources: Floats, targets: Floats) -> Floats:
 
 
 def _forward(weights: Weights, sources: Floats, targets: Floats) -> tuple[Floats, Weights]:
-    """The guesses, and the gradients of their mean error."""
+    """The guesses, and the gradients of their mean error.
+
+    With h = tanh(hidden(x)), g = tanh(output(h)) and the mean of |g - t|² over n pairs:
+    dg = 2 (g - t) / n, and each tanh multiplies by 1 - its value².
+    """
     gradients: Weights = {}
     inner, back_to_sources = affine("hidden", sources, weights, gradients)
     hidden = np.tanh(inner)

@@ -41,14 +41,14 @@ class VectorModel:
         """A unit vector for each tokenised phrase."""
         unread, parts = map(split_words, phrases), [np.zeros((0, self.dimension), np.float32)]
         while some := list(islice(unread, _PHRASES_AT_ONCE)):
-            parts.append(self._engine.encode(some, side == "target"))
+            parts.append(self._engine.encode(some, target=side == "target"))
         return np.concatenate(parts)
 
     def cross(self, vectors: NDArray[np.float32], side: Side = "source") -> NDArray[np.float32]:
         """Guesses the vectors of the translations of that side's phrases."""
         if vectors.ndim != 2 or vectors.shape[1] != self.dimension:
             raise ValueError(f"expected rows of {self.dimension} values")
-        return self._engine.cross(vectors, side == "target")
+        return self._engine.cross(vectors, from_target=side == "target")
 
     def gap_vectors(self, stored: bytes, side: Side = "source") -> NDArray[np.float32]:
         """A row for each gap of a rule, from the bytes that it carries."""

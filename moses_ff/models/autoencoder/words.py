@@ -6,18 +6,16 @@ from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 
 from moses_ff import _engine
 from moses_ff.models.autoencoder.settings import EmbedSettings
+from moses_ff.models.nn.layers import Floats
 from moses_ff.text.escaping import SUBWORD_MARK
 from moses_ff.text.subwords import SubwordSplitter, learn_merges
 
 UNKNOWN = "<unk>"
 
 _MOST_TYPES_FOR_MERGES = 6000  # learning is slow, and a sample shows the common pieces
-
-Floats = NDArray[np.floating]
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,9 @@ class WordVectors:
     vectors: Floats  # a unit-length row for each token
 
     def embed(self, words: Sequence[str]) -> Floats:
-        return _engine.embed_words(self.tokens, self.merges, self.vectors, words)
+        return _engine.embed_words(
+            tokens=self.tokens, merges=self.merges, token_vectors=self.vectors, words=words
+        )
 
     def updated(self, words: Sequence[str], vectors: Floats) -> "WordVectors":
         """With these as tokens of their own."""

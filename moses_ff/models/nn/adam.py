@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from moses_ff.models.autoencoder.words import Floats
+from moses_ff.models.nn.layers import Floats
 
 _MEAN_DECAY, _SQUARE_DECAY, _EPSILON = 0.9, 0.999, 1e-8
 
@@ -19,11 +19,10 @@ class Adam:
         self._squares = [np.zeros_like(each) for each in parameters]
         self._steps = 0
 
-    def step(self, gradients: Sequence[Floats], pace: float = 1.0) -> None:
-        """`pace` multiplies the rate."""
+    def step(self, gradients: Sequence[Floats], rate_factor: float = 1.0) -> None:
         self._steps += 1
         rate = (
-            pace
+            rate_factor
             * self._rate
             * (1 - _SQUARE_DECAY**self._steps) ** 0.5
             / (1 - _MEAN_DECAY**self._steps)

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from moses_ff import _engine
 from moses_ff.corpus.aligned import AlignedCorpus, Compact, Integers, Text
-from moses_ff.models.autoencoder.words import Floats
+from moses_ff.models.nn.layers import Floats
 
 _UNLINKED = ""  # what a word without links is translated as
 _MARKERS = ("<s>", "</s>")
@@ -35,11 +35,11 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Contest:
-    """For each of some words, its own pairs and then rivals."""
+class NoiseContrast:
+    """For each of some words, the pairs observed there and then its noise samples."""
 
     pairs: Integers
-    is_own: Floats
+    is_observed: Floats
     weights: Floats
     sizes: Integers  # of each word's part
 
@@ -104,28 +104,34 @@ class Examples:
             length = int(self.lengths[group[0]])
             yield Batch((self._starts[group] + np.arange(length)[:, None]).ravel(), length)
 
-    def contest(self, positions: Integers, rivals: int, random: np.random.Generator) -> Contest:
-        """Rivals are pairs of the same word, drawn by frequency.
+    def with_noise(
+        self, positions: Integers, samples: int, random: np.random.Generator
+    ) -> NoiseContrast:
+        """Noise samples are pairs of the same word, drawn by frequency.
 
         They are weighted by how many pairs the word has on average, so that a context also learns
         to call for more of them or fewer.
         """
         first_own = self._first_pair_of_place[positions]
         own_counts = self._first_pair_of_place[positions + 1] - first_own
-        sizes = own_counts + rivals
+        sizes = own_counts + samples
         word_of = np.repeat(np.arange(len(positions)), sizes)
-        turn = np.arange(len(word_of)) - (np.cumsum(sizes) - rivals)[word_of]
-        is_own = turn < 0
+        offset = np.arange(len(word_of)) - (np.cumsum(sizes) - samples)[word_of]
+        is_observed = offset < 0
         words = self.words[positions]
         first, end = self._first_pair_of_word[words], self._first_pair_of_word[words + 1]
         # Evenly spaced draws follow the frequencies more closely than independent ones.
-        shares = (random.random(len(words))[:, None] + np.arange(rivals)) / rivals
+        shares = (random.random(len(words))[:, None] + np.arange(samples)) / samples
         drawn = first[:, None] + (shares * (end - first)[:, None]).astype(np.int64)
         pairs = np.empty(len(word_of), np.int64)
-        pairs[is_own] = self._pairs_by_place[((first_own + own_counts)[word_of] + turn)[is_own]]
-        pairs[~is_own] = self._pairs_by_word[drawn.ravel()]
-        weights = np.where(is_own, 1, ((end - first) / self.word_counts[words])[word_of])
-        return Contest(pairs, is_own.astype(np.float32), weights.astype(np.float32), sizes)
+        pairs[is_observed] = self._pairs_by_place[
+            ((first_own + own_counts)[word_of] + offset)[is_observed]
+        ]
+        pairs[~is_observed] = self._pairs_by_word[drawn.ravel()]
+        weights = np.where(is_observed, 1, ((end - first) / self.word_counts[words])[word_of])
+        return NoiseContrast(
+            pairs, is_observed.astype(np.float32), weights.astype(np.float32), sizes
+        )
 
     def span_facts(self, batch: Batch, widths: Sequence[int]) -> SpanFacts:
         """For the spans between the markers that have one of the rising `widths`."""
@@ -156,7 +162,7 @@ class Examples:
         """
         outward = np.array([-1, 1])
         places = np.column_stack([first, last]) + outward
-        grows = self._is_loose[places] & (random.random(places.shape) < 0.5)
+        grows = self._is_unlinked[places] & (random.random(places.shape) < 0.5)
         return np.asarray(self._classes.take(places + outward * grows))
 
     def _index_spellings(self) -> None:
@@ -181,10 +187,10 @@ class Examples:
 
     def _hosts(self, linked: Compact, places: Integers) -> tuple[Integers, Integers]:
         """The target words without links, each with the next link of its sentence."""
-        loose = np.flatnonzero(self._is_loose[places[: linked[-1]]])
-        hosts = np.searchsorted(linked, loose)
-        same_sentence = places[linked[hosts]] - places[loose] == linked[hosts] - loose
-        return loose[same_sentence], hosts[same_sentence]
+        unlinked = np.flatnonzero(self._is_unlinked[places[: linked[-1]]])
+        hosts = np.searchsorted(linked, unlinked)
+        same_sentence = places[linked[hosts]] - places[unlinked] == linked[hosts] - unlinked
+        return unlinked[same_sentence], hosts[same_sentence]
 
     def _index_pairs(self, places: Integers, targets: Integers) -> None:
         codes, pairs = np.unique(
@@ -205,9 +211,9 @@ class Examples:
         np.minimum.at(self._first_target, sources, targets)
         np.maximum.at(self._last_target, sources, targets)
         self._links_before_target = _firsts(targets, len(self._classes))
-        self._is_loose = np.zeros(len(self._classes), bool)
-        self._is_loose[words] = True
-        self._is_loose[targets] = False
+        self._is_unlinked = np.zeros(len(self._classes), bool)
+        self._is_unlinked[words] = True
+        self._is_unlinked[targets] = False
 
 
 def _between_markers(text: Text) -> Integers:

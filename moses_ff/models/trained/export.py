@@ -1,4 +1,4 @@
-"""Lays a trained network out as native/semantic/ reads it."""
+"""Lays a trained network out as native/semantic/trained/ reads it."""
 
 import numpy as np
 

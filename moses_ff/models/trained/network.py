@@ -1,6 +1,6 @@
 """The span network and the rule tables that it is trained with: losses and their gradients.
 
-native/semantic/span_network.h runs the same network for use.
+native/semantic/trained/span_network.h runs the same network for use.
 """
 
 from collections.abc import Callable
@@ -11,9 +11,9 @@ from scipy.sparse import csr_array
 
 from moses_ff._engine import WIDEST_SPAN
 from moses_ff.corpus.aligned import Integers
-from moses_ff.models.autoencoder.words import Floats
 from moses_ff.models.nn.layers import (
     Backward,
+    Floats,
     Weights,
     affine,
     dropout,
@@ -26,8 +26,8 @@ from moses_ff.models.trained.settings import TrainedSettings
 
 TABLES = ("spellings", "targets", "pairs")  # of which a batch touches few rows
 
-_RIVALS = 8
-_NORMALIZING = 0.1  # keeps a softmax's sum near 1, so that a dot product needs no normalising
+_NOISE_SAMPLES = 8
+_SELF_NORMALIZATION = 0.1  # λ: keeps a softmax's sum near 1, so that a dot product is a score
 _LARGEST_LOGIT = 30
 _ALWAYS_TRAINED_WIDTH = 4  # wider spans are sampled
 
@@ -65,50 +65,53 @@ def initial_weights(
     return weights
 
 
+@dataclass
 class Pass:
-    """One batch through the network. Only in `training` are there dropout and gradients."""
+    """One batch through the network.
 
-    def __init__(
-        self,
-        examples: Examples,
-        weights: Weights,
-        settings: TrainedSettings,
-        batch: Batch,
-        random: np.random.Generator,
-        *,
-        training: bool,
-    ) -> None:
-        self._examples, self._weights, self._settings = examples, weights, settings
-        self._batch, self._random = batch, random
-        self._noise = random if training else None
-        self.outcome = Outcome()
+    Each part computes its output or loss, and returns the function that goes back through it.
+    """
 
-        states, back_to_words = self._read()
-        inner = slice(batch.count, -batch.count)
-        from_words = self._word_loss(states[inner], batch.positions[inner])
+    examples: Examples
+    weights: Weights
+    settings: TrainedSettings
+    batch: Batch
+    random: np.random.Generator
+    outcome: Outcome = field(default_factory=Outcome, init=False)
+
+    def run(self, *, training: bool) -> Outcome:
+        """Only in `training` are there dropout and gradients."""
+        states, back_to_words = self._encode(self.random if training else None)
+        inner = slice(self.batch.count, -self.batch.count)  # without the markers
+        from_words = self._word_loss(states[inner], self.batch.positions[inner])
         from_spans = self._span_losses(states[inner])
         if training:
             deltas = np.zeros_like(states)
             deltas[inner] = from_words() + from_spans()
             back_to_words(deltas)
+        return self.outcome
 
-    def _read(self) -> tuple[Floats, Backward]:
-        """Each word's state in its sentence."""
-        examples, settings = self._examples, self._settings
-        words = examples.words[self._batch.positions]
-        if self._noise:  # rare words pass for unseen ones at times
+    def _encode(self, noise: np.random.Generator | None) -> tuple[Floats, Backward]:
+        """Each word's state in its sentence.
+
+        The input is x = S E, where S marks each word's spellings and E holds their vectors. So
+        dE = Sᵀ dx.
+        """
+        examples, settings = self.examples, self.settings
+        words = examples.words[self.batch.positions]
+        if noise:  # rare words pass for unseen ones at times
             chance = settings.word_dropout / (settings.word_dropout + examples.word_counts[words])
-            words = words + len(examples.source_words) * (self._noise.random(len(words)) < chance)
+            words = words + len(examples.source_words) * (noise.random(len(words)) < chance)
         spelled, rows = _compact(examples.spelled[words])
-        embedded = spelled @ self._weights["spellings"][rows]
-        states, back = dropout(embedded, settings.dropout, self._noise)
+        embedded = spelled @ self.weights["spellings"][rows]
+        states, back = dropout(embedded, settings.dropout, noise)
         backs = [back]
         for layer in range(settings.layers):
             states, back = lstm(
-                f"lstm{layer}", states, self._batch.length, self._weights, self.outcome.gradients
+                f"lstm{layer}", states, self.batch.length, self.weights, self.outcome.gradients
             )
-            states, back_through_noise = dropout(states, settings.dropout, self._noise)
-            backs += [back, back_through_noise]
+            states, back_through_dropout = dropout(states, settings.dropout, noise)
+            backs += [back, back_through_dropout]
 
         def backward(deltas: Floats) -> Floats:
             for back in reversed(backs):
@@ -121,24 +124,27 @@ class Pass:
     def _word_loss(self, states: Floats, positions: Integers) -> Callable[[], Floats]:
         """Tells each word's links from its links elsewhere (noise-contrastive estimation).
 
-        The score that does so best is the log of how much likelier the context makes a link.
+        The score that does so best is the log of how much likelier the context makes a link. For a
+        word's vector v, a pair's vector r = pairs[pair] + targets[its target word] and k samples:
+
+            z = v · r - log k           dv = Σ dz r           dr = Σ dz v
         """
-        examples = self._examples
+        examples = self.examples
         vectors, back = self._affine("word", states)
-        contest = examples.contest(positions, _RIVALS, self._random)
-        pairs, index = np.unique(contest.pairs, return_inverse=True)
+        contrast = examples.with_noise(positions, _NOISE_SAMPLES, self.random)
+        pairs, index = np.unique(contrast.pairs, return_inverse=True)
         targets = examples.pair_targets[pairs]
-        rules = self._weights["pairs"][pairs] + self._weights["targets"][targets]
-        scores = np.einsum("ij,ij->i", rules[index], np.repeat(vectors, contest.sizes, axis=0))
-        logits = scores - float(np.log(_RIVALS))
-        weights = contest.weights * self._settings.word_weight
-        misses = self._binary_loss("words", logits, contest.is_own, weights)
+        rules = self.weights["pairs"][pairs] + self.weights["targets"][targets]
+        scores = np.einsum("ij,ij->i", rules[index], np.repeat(vectors, contrast.sizes, axis=0))
+        logits = scores - float(np.log(_NOISE_SAMPLES))
+        weights = contrast.weights * self.settings.word_weight
+        d_logits = self._binary_loss("words", logits, contrast.is_observed, weights)
 
         def backward() -> Floats:
-            starts = np.concatenate([[0], np.cumsum(contest.sizes)])
-            by_word = csr_array((misses, index, starts), (len(vectors), len(pairs)))
+            starts = np.concatenate([[0], np.cumsum(contrast.sizes)])
+            by_word = csr_array((d_logits, index, starts), (len(vectors), len(pairs)))
             to_rules = by_word.T @ vectors
-            frequent = examples.pair_counts[pairs] >= self._settings.least_pair_count
+            frequent = examples.pair_counts[pairs] >= self.settings.least_pair_count
             self._add_rows("pairs", pairs[frequent], to_rules[frequent])
             ones = np.ones(len(pairs), states.dtype)
             by_target, rows = _compact(csr_array((ones, targets, np.arange(len(pairs) + 1))))
@@ -148,35 +154,42 @@ class Pass:
         return backward
 
     def _span_losses(self, states: Floats) -> Callable[[], Floats]:
-        hidden = self._settings.span_width
-        possible = np.arange(1, min(WIDEST_SPAN, self._batch.length - 2) + 1)
-        widths = possible[self._random.random(len(possible)) * possible < _ALWAYS_TRAINED_WIDTH]
+        """The order and gap losses. With (first, last) = ends(state), the span from i to j is
+
+            s = max(0, first_i + last_j + widths[j - i])
+
+        The order logit is swap(s), and a phrase's vector is filler(s). Where s > 0, the sum of
+        their two ds goes to each of the three terms.
+        """
+        hidden = self.settings.span_width
+        possible = np.arange(1, min(WIDEST_SPAN, self.batch.length - 2) + 1)
+        widths = possible[self.random.random(len(possible)) * possible < _ALWAYS_TRAINED_WIDTH]
         ends, back_to_states = self._affine("ends", states)
         firsts, lasts = ends[:, :hidden].copy(), ends[:, hidden:].copy()
-        sizes = len(states) - (widths - 1) * self._batch.count
+        sizes = len(states) - (widths - 1) * self.batch.count
         parts = [slice(end - size, end) for size, end in zip(sizes, np.cumsum(sizes), strict=True)]
         spans = np.empty((sizes.sum(), hidden), states.dtype)
         for width, size, part in zip(widths, sizes, parts, strict=True):
             np.add(firsts[:size], lasts[-size:], out=spans[part])
-            spans[part] += self._weights["widths"][width - 1]
+            spans[part] += self.weights["widths"][width - 1]
         np.maximum(spans, 0, out=spans)
 
-        facts = self._examples.span_facts(self._batch, widths.tolist())
+        facts = self.examples.span_facts(self.batch, widths.tolist())
         logits, back_from_swaps = self._affine("swap", spans)
-        misses = self._binary_loss(
-            "order", logits[:, 0], facts.swapped, self._settings.order_weight
+        d_logits = self._binary_loss(
+            "order", logits[:, 0], facts.swapped, self.settings.order_weight
         )
-        phrases = self._random.permutation(np.flatnonzero(facts.is_phrase))[: len(states)]
+        phrases = self.random.permutation(np.flatnonzero(facts.is_phrase))[: len(states)]
         vectors, back_from_fillers = self._affine("filler", spans[phrases])
-        beside = self._examples.neighbours(facts.first[phrases], facts.last[phrases], self._random)
+        beside = self.examples.neighbours(facts.first[phrases], facts.last[phrases], self.random)
         to_fillers = self._neighbour_loss(vectors, beside.ravel())
 
         def backward() -> Floats:
-            deltas = back_from_swaps(misses[:, None])
+            deltas = back_from_swaps(d_logits[:, None])
             deltas[phrases] += back_from_fillers(to_fillers)
             deltas *= spans > 0
             to_firsts, to_lasts = np.zeros((2, *firsts.shape), states.dtype)
-            by_width = self.outcome.gradients["widths"] = np.zeros_like(self._weights["widths"])
+            by_width = self.outcome.gradients["widths"] = np.zeros_like(self.weights["widths"])
             for width, size, part in zip(widths, sizes, parts, strict=True):
                 to_firsts[:size] += deltas[part]
                 to_lasts[-size:] += deltas[part]
@@ -186,33 +199,40 @@ class Pass:
         return backward
 
     def _neighbour_loss(self, vectors: Floats, truth: Integers) -> Floats:
-        """Predicts the target words on both sides of a phrase, relative to their frequencies."""
-        matrix, prior = self._weights["neighbours"], self._examples.class_shares
-        weight = self._settings.gap_weight
+        """Predicts the target words on both sides of a phrase, relative to their frequencies.
+
+        For logits z = v N, class frequencies q, the true class t and Z = Σ q exp z:
+
+            loss = log Z + λ log² Z - z_t
+            dz = (1 + 2 λ log Z) q exp z / Z - [t]          dN = vᵀ dz          dv = dz Nᵀ
+        """
+        matrix, prior = self.weights["neighbours"], self.examples.class_shares
+        weight = self.settings.gap_weight
         logits = (vectors @ matrix).reshape(len(truth), len(prior))
         own = np.arange(len(truth)), truth
         right = logits[own].sum()
-        misses = np.exp(np.minimum(logits, _LARGEST_LOGIT, out=logits), out=logits)
-        misses *= prior
-        sums = misses @ np.ones_like(prior)
-        excess = np.log(sums)
-        loss = (excess + _NORMALIZING * excess * excess).sum() - right
+        d_logits = np.exp(np.minimum(logits, _LARGEST_LOGIT, out=logits), out=logits)
+        d_logits *= prior
+        sums = d_logits @ np.ones_like(prior)
+        log_sums = np.log(sums)
+        loss = (log_sums + _SELF_NORMALIZATION * log_sums * log_sums).sum() - right
         self.outcome.losses["gaps"] = weight * float(loss)
-        misses *= (weight * (1 + 2 * _NORMALIZING * excess) / sums)[:, None]
-        misses[own] -= weight
-        by_phrase = misses.reshape(len(vectors), matrix.shape[1])
+        d_logits *= (weight * (1 + 2 * _SELF_NORMALIZATION * log_sums) / sums)[:, None]
+        d_logits[own] -= weight
+        by_phrase = d_logits.reshape(len(vectors), matrix.shape[1])
         self.outcome.gradients["neighbours"] = vectors.T @ by_phrase
         return by_phrase @ matrix.T
 
     def _binary_loss(
         self, name: str, logits: Floats, truth: Floats, weights: Floats | float
     ) -> Floats:
+        """The cross-entropy w (log(1 + exp z) - y z). Returns dz = w (sigmoid z - y)."""
         softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
         self.outcome.losses[name] = float((weights * (softplus - truth * logits)).sum(dtype=float))
         return weights * (sigmoid(logits) - truth)
 
     def _affine(self, name: str, inputs: Floats) -> tuple[Floats, Backward]:
-        return affine(name, inputs, self._weights, self.outcome.gradients)
+        return affine(name, inputs, self.weights, self.outcome.gradients)
 
     def _add_rows(self, table: str, rows: Integers, gradients: Floats) -> None:
         self.outcome.rows[table], self.outcome.gradients[table] = rows, gradients

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from dataclasses import asdict
-from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -106,18 +105,21 @@ class _Training:
     def _passes(
         self, batches: Sequence[Batch], random: np.random.Generator, *, training: bool = True
     ) -> list[Outcome]:
-        run = partial(Pass, self._examples, self._weights, self._settings, training=training)
-        return [done.outcome for done in self._pool.map(run, batches, random.spawn(len(batches)))]
+        def run(batch: Batch, draws: np.random.Generator) -> Outcome:
+            one = Pass(self._examples, self._weights, self._settings, batch, draws)
+            return one.run(training=training)
 
-    def _update(self, outcomes: Sequence[Outcome], pace: float) -> None:
+        return list(self._pool.map(run, batches, random.spawn(len(batches))))
+
+    def _update(self, outcomes: Sequence[Outcome], rate_factor: float) -> None:
         gradients = [np.add.reduce([each.gradients[n] for each in outcomes]) for n in self._layers]
-        self._adam.step(gradients, pace)
+        self._adam.step(gradients, rate_factor)
         # Tables get AdaGrad with one sum a row, which touches only the rows in use.
         for name, squares in self._squares.items():
             for outcome in outcomes:
                 rows, slopes = outcome.rows[name], outcome.gradients[name]
                 squares[rows] += np.einsum("ij,ij->i", slopes, slopes) / slopes.shape[1]
-                rates = self._settings.table_rate * pace / np.sqrt(squares[rows])
+                rates = self._settings.table_rate * rate_factor / np.sqrt(squares[rows])
                 self._weights[name][rows] -= slopes * rates[:, None]
 
     def _losses(self, sentences: Integers) -> dict[str, float]:

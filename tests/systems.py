@@ -14,7 +14,7 @@ from moses_ff.models.autoencoder.autoencoder import initial_layers
 from moses_ff.models.autoencoder.training import language_sections
 from moses_ff.models.autoencoder.words import WordVectors
 from moses_ff.models.model_file import SIDES, write_model
-from moses_ff.models.settings import TRAINED_SCORES
+from moses_ff.models.registry import METHODS
 
 TOKENIZED = SAMPLE / "tokenized"
 CORPUS = tuple(TOKENIZED / f"train.{suffix}" for suffix in ("de", "en", "align"))
@@ -91,7 +91,7 @@ def write_semantic_ini(path, table, model, *, weight=0.7, glue=0.25, more=""):
 
 def write_trained_ini(path, table, model):
     feature = f"SemanticNonterminal name=Sem0 path={model} similarity=dot"
-    weights = " ".join(f"{0.3 - 0.05 * i:.2f}" for i in range(len(TRAINED_SCORES)))
+    weights = " ".join(f"{0.3 - 0.05 * i:.2f}" for i in range(len(METHODS["trained"].score_names)))
     return write_ini(path, table, features=[feature], weights=[f"Sem0= {weights}"])
 
 

@@ -37,7 +37,7 @@ def test_gradients_equal_finite_differences(untrained):
     examples, weights, batch = untrained
 
     def outcome():
-        return Pass(examples, weights, TINY, batch, np.random.default_rng(2), training=True).outcome
+        return Pass(examples, weights, TINY, batch, np.random.default_rng(2)).run(training=True)
 
     found, random = outcome(), np.random.default_rng(3)
     assert found.gradients.keys() == weights.keys()
@@ -61,7 +61,7 @@ def test_the_stored_network_is_the_one_that_was_trained(untrained, tmp_path):
             seen[name] = super()._affine(name, inputs)
             return seen[name]
 
-    Watched(examples, weights, TINY, batch, np.random.default_rng(1), training=False)
+    Watched(examples, weights, TINY, batch, np.random.default_rng(1)).run(training=False)
     write_model(tmp_path / "model", "trained", model_sections(examples, weights, TINY), {})
     stored = TrainedModel(tmp_path / "model")
     words = examples.words[batch.positions[:: batch.count]][1:-1]

@@ -11,6 +11,7 @@ from moses_ff.corpus.align import alignment_needs
 from moses_ff.corpus.aligned import MAX_SENTENCE_LENGTH
 from moses_ff.corpus.size import CorpusSize
 from moses_ff.decoding.ini import Ini
+from moses_ff.decoration.needs import decorating_needs
 from moses_ff.files import read_lines
 from moses_ff.grammar.extraction import extraction_needs
 from moses_ff.grammar.inputs import Inputs
@@ -20,14 +21,8 @@ from moses_ff.grammar.text_table import estimated_rules
 from moses_ff.lm.needs import ModelSize, loaded_model_bytes
 from moses_ff.lm.ngrams import number_words
 from moses_ff.machine.memory import MB, Needs, beside, library_bytes
-from moses_ff.models.needs import (
-    Settings,
-    decorating_needs,
-    library_of,
-    model_file_bytes,
-    training_needs,
-)
-from moses_ff.models.settings import settings_for
+from moses_ff.models.method import Method
+from moses_ff.models.registry import METHODS
 from moses_ff.pipeline.glimpse import Glimpse, Split, evenly, rough_tokens
 from moses_ff.pipeline.recipe import Recipe
 from moses_ff.pipeline.steps.rule_tables import cutoffs_for
@@ -65,13 +60,13 @@ class CorpusSteps:
     def extracting(self) -> Needs:
         return self._with_corpus(extraction_needs(self.size, self.occurrences, self.cutoffs))
 
-    def training(self, settings: Settings | None) -> Needs:
-        return self._with_corpus(training_needs(self.size, settings))
+    def training(self, method: Method) -> Needs:
+        return self._with_corpus(method.training_needs(self.size))
 
-    def decorating(self, method: str, *, shuffle: bool = False) -> Needs:
-        model, total = model_file_bytes(self.size, settings_for(method)), self.occurrences.total
+    def decorating(self, method: Method, *, shuffle: bool = False) -> Needs:
+        total = self.occurrences.total
         return self._with_corpus(
-            decorating_needs(self.size, total, self.rules, method, model, shuffle=shuffle)
+            decorating_needs(method, self.size, total, self.rules, shuffle=shuffle)
         )
 
     def pruning(self, options: PruneOptions, entries: float, dev: DevSize, models: float) -> Needs:
@@ -79,8 +74,8 @@ class CorpusSteps:
         learns_from = dev if options.learns else None
         return pruning_needs(options, families, entries, self.size, total, learns_from, models)
 
-    def loaded_vectors(self, settings: Settings | None) -> float:
-        return VECTOR_FILE_FACTOR * model_file_bytes(self.size, settings)
+    def loaded_vectors(self, method: Method) -> float:
+        return VECTOR_FILE_FACTOR * method.model_bytes(self.size)
 
     def _with_corpus(self, needs: Needs) -> Needs:
         return beside(self.size.bytes_at(word=9, type=100), needs)
@@ -107,16 +102,18 @@ def train_needs(recipe: Recipe, texts: Texts) -> Needs:
     models = sum(each.binary_bytes for each in estimated)
     models += sum(loaded_model_bytes(path) or 0 for path in recipe.lm)
 
-    vectors = settings_for(recipe.method) if recipe.semantic else None
-    if vectors:
-        needs |= {**steps.training(vectors), **steps.decorating(recipe.method)}
+    kept = LEFT_OVER_BYTES
+    if recipe.semantic:
+        method = METHODS[recipe.method]
+        needs |= {**steps.training(method), **steps.decorating(method)}
+        models += steps.loaded_vectors(method)
+        kept += method.library_bytes()
     if texts.dev:
         dev = DevSize.of(int(stretch * len(split(line))) for line in texts.dev.source)
     else:
         dev = DevSize(min(_MOST_HELD_OUT, _HELD_OUT_SHARE * size.sentences), size.source.longest)
-    needs["tuning"] = models + steps.loaded_vectors(vectors) + dev.tuning_bytes(recipe.tuning)
+    needs["tuning"] = models + dev.tuning_bytes(recipe.tuning)
 
-    kept = LEFT_OVER_BYTES + library_of(vectors)
     if not recipe.tokenized:
         languages = {training.source_language, training.target_language}
         kept += _TOKENIZER_BYTES + ("zh" in languages) * library_bytes("jieba")
@@ -137,7 +134,8 @@ def system_pruning_needs(
         needs |= beside(options.learns * learning_library(), tuning)
     if layout.HELD_OUT_ROWS in facts["files"]:  # the table is made again without those pairs
         needs |= steps.extracting()
-        needs |= steps.decorating(facts["method"]) if layout.VECTORS in facts["files"] else {}
+        if layout.VECTORS in facts["files"]:
+            needs |= steps.decorating(METHODS[facts["method"]])
     return beside(LEFT_OVER_BYTES, needs)
 
 

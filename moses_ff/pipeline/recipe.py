@@ -13,9 +13,10 @@ from moses_ff.errors import InputError
 from moses_ff.files import StrPath, is_pipe, require_files
 from moses_ff.grammar.limits import Cutoffs, Limits
 from moses_ff.lm import DEFAULT_ORDER, MAX_ORDER, MIN_ORDER
+from moses_ff.models.registry import METHODS
 from moses_ff.tuning.settings import TuneSettings
 
-TRAIN_METHODS = ("trained", "mean", "median")  # those that need no parses
+TRAIN_METHODS = [name for name, method in METHODS.items() if not method.needs_parses]
 
 Paths = StrPath | Sequence[StrPath]
 CorpusFiles = tuple[StrPath, StrPath | None]

@@ -4,11 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from moses_ff.decoding.decorated_ini import semantic_line, with_new_features_at_zero
+from moses_ff.decoding.decorated_ini import with_new_features_at_zero
 from moses_ff.decoding.ini import Ini
 from moses_ff.decoration.coverage import NothingToDecorate
 from moses_ff.files import StrPath
 from moses_ff.machine.memory import within_budget
+from moses_ff.models.registry import METHODS
 from moses_ff.pipeline.initial_ini import initial_ini
 from moses_ff.pipeline.needs import train_needs
 from moses_ff.pipeline.recipe import Paths, Recipe
@@ -95,7 +96,8 @@ def _build(
     grammar = tables.extracted()
     ini, tuning = tune("tune", initial_ini(len(models)))
     if recipe.semantic:
-        vectors = {layout.VECTORS: tables.vector_model(recipe.method)}
+        method = METHODS[recipe.method]
+        vectors = {layout.VECTORS: tables.vector_model(method)}
         try:
             grammar = tables.decorated(grammar | vectors, recipe.method)
         except NothingToDecorate:
@@ -103,7 +105,7 @@ def _build(
                 "The corpus gives no rule with a gap, so the system has no semantic feature"
             )
         else:
-            line = semantic_line("SemSource0", layout.VECTORS, recipe.method)
+            line = method.feature_line("SemSource0", layout.VECTORS)
             ini = with_new_features_at_zero(ini.with_line("feature", line))
             ini, with_feature = tune("tune-feature", ini, refine=True)
             if tuning:

@@ -51,7 +51,7 @@ def test_all_presets_run_and_share_their_work(tmp_path, caplog):
     assert list(results.systems) == list(read_experiment(config).systems)
     started = steps_started(caplog)
     assert started.count("tune") == 2 * (1 + len(results.systems))
-    for step in "extract", "vectors-mean", "vectors-trained", "decorate-median":
+    for step in "extract", "vectors-autoencoder", "vectors-trained", "decorate-median":
         assert started.count(step) == 1
 
     references = [list(read_lines(TOKENIZED / "test.en"))]
@@ -182,8 +182,8 @@ def test_shifted_training_text_is_refused(tmp_path):
 def test_limits_and_a_feature_of_ones_own(tmp_path, monkeypatch):
     code = """from moses_ff import Feature
 class Gaps(Feature):
-    def evaluate_in_isolation(self, rule):
-        assert len(rule.source) <= 3, "the limit was not applied"
+    def evaluate_with_source_context(self, sentence, application):
+        assert len(application.rule.source) <= 3, "the limit was not applied"
         return {}
 """
     more = """[settings]
@@ -195,7 +195,7 @@ class Gaps(Feature):
     """
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     command = ["moses-ff", "experiment", write_config(tmp_path, more=more), "-o", tmp_path / "out"]
-    (tmp_path / "own_gaps.py").write_text(code.format("len(rule.source) ** 2"))
+    (tmp_path / "own_gaps.py").write_text(code.format("len(application.rule.source) ** 2"))
     assert "| Own |" in run(*command).stdout
     stored = json.loads((tmp_path / "out/results.json").read_text())["systems"]["Own"]
     assert len(stored["weights"][0]["Added0"]) == 1

@@ -12,7 +12,9 @@ from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, read_text, require_files
 from moses_ff.grammar.limits import Limits
 from moses_ff.lm import DEFAULT_ORDER, MAX_ORDER, MIN_ORDER
-from moses_ff.models.settings import ENCODERS, METHODS, TRAINED_SCORES, EmbedSettings
+from moses_ff.models.autoencoder.method import bilingual
+from moses_ff.models.method import Method
+from moses_ff.models.registry import METHODS
 from moses_ff.pipeline.recipe import Recipe
 from moses_ff.pruning.options import PruneOptions
 from moses_ff.tuning.settings import TuneSettings
@@ -100,8 +102,8 @@ class Variant:
     features: tuple[str, ...] = ()  # lines of moses.ini, without their names and files
     method: str = ""  # of decorating
     shuffle: bool = False
-    without: tuple[str, ...] = ()  # scores of the trained method that stay at weight 0
-    encoder: str = ENCODERS[0]  # of the methods mean and median
+    without: tuple[str, ...] = ()  # scores of the method that stay at weight 0
+    encoder: str = ""  # for a method that has a choice
     similarity: int = 0  # the dimension of a bilingual model whose two scores the rules get
     prune: str = ""  # a method
     keep: tuple[float, ...] = ()  # each share makes a system; 0 stands for the method's own
@@ -112,6 +114,7 @@ class Variant:
     published: str = ""  # a figure to print beside ours
 
     def __post_init__(self) -> None:
+        scores = self.vectors.score_names if self.vectors else ()
         types = {line.partition(" ")[0] for line in self.features}
         for wrong, cause in (
             (self.method not in ("", *METHODS), f"the methods are {', '.join(METHODS)}"),
@@ -124,21 +127,23 @@ class Variant:
                 "a method and a feature that reads its vectors go together",
             ),
             (self.keep and not self.prune, "keep needs a method to prune by"),
-            (
-                self.encoder != ENCODERS[0] and self.method not in ("mean", "median"),
-                "an encoder is for the methods mean and median",
-            ),
+            (self.encoder and not self.method, "an encoder needs a method"),
             (self.shuffle and not self.method, "shuffle needs a method"),
             (
-                self.without and (self.method != "trained" or {*self.without} - {*TRAINED_SCORES}),
-                f"without takes the trained method's scores: {', '.join(TRAINED_SCORES)}",
+                {*self.without} - {*scores},
+                f"without takes the scores of the method: {', '.join(scores) or 'it has none'}",
             ),
         ):
             if wrong:
                 raise InputError(cause)
-        EmbedSettings(self.encoder, self.similarity)
+        bilingual(self.similarity)  # checks the dimension
         for share in self.keep or [0] * bool(self.prune):
             replace(self.pruning, keep=share or None)
+
+    @property
+    def vectors(self) -> Method | None:
+        method = METHODS.get(self.method)
+        return method.with_encoder(self.encoder) if method and self.encoder else method
 
     @property
     def pruning(self) -> PruneOptions:

@@ -8,8 +8,8 @@ from moses_ff.grammar.inputs import Inputs
 from moses_ff.grammar.text_table import estimated_rules
 from moses_ff.lm.needs import loaded_model_bytes
 from moses_ff.machine.memory import Needs, beside
-from moses_ff.models.needs import Settings, library_of
-from moses_ff.models.settings import EmbedSettings, settings_for
+from moses_ff.models.autoencoder.method import bilingual
+from moses_ff.models.method import Method
 from moses_ff.pipeline.experiment.config import Experiment, Variant
 from moses_ff.pipeline.experiment.held_out import HeldOut
 from moses_ff.pipeline.glimpse import rough_tokens
@@ -54,21 +54,21 @@ def experiment_needs(
         needs += map(whole.training, _vectors_of(variant))
         loaded = model + max(map(whole.loaded_vectors, _vectors_of(variant)), default=0)
         needs.append({"tuning": loaded + tuning, "testing": loaded + testing})
-        if variant.method:
-            needs.append(filtered.decorating(variant.method, shuffle=variant.shuffle))
+        if variant.vectors:
+            needs.append(filtered.decorating(variant.vectors, shuffle=variant.shuffle))
         if variant.prune:
             needs.append(whole.pruning(variant.pruning, entries, dev, model))
         if variant.prune and not data.table:
             needs.append(whole.extracting())
 
-    libraries = {library_of(each) for variant in variants for each in _vectors_of(variant)}
+    libraries = {each.library_bytes() for variant in variants for each in _vectors_of(variant)}
     libraries |= {learning_library() for variant in variants if variant.prune == "classifier"}
     return beside(LEFT_OVER_BYTES + sum(libraries), greatest(needs))
 
 
-def _vectors_of(variant: Variant) -> Iterator[Settings | None]:
+def _vectors_of(variant: Variant) -> Iterator[Method]:
     compares = variant.prune and "similarity" in families_needed(variant.pruning)
-    if variant.similarity or compares or variant.encoder == "brae":
-        yield EmbedSettings("brae", variant.similarity)
-    if variant.method and variant.encoder != "brae":
-        yield settings_for(variant.method)
+    if variant.similarity or compares:
+        yield bilingual(variant.similarity)
+    if variant.vectors:
+        yield variant.vectors

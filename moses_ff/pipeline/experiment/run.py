@@ -19,8 +19,6 @@ from moses_ff.decoding.ini import Ini
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, require_files
 from moses_ff.machine.memory import within_budget
-from moses_ff.models.model import kind_for
-from moses_ff.models.settings import TRAINED_SCORES
 from moses_ff.pipeline.experiment.config import (
     BASELINE,
     Data,
@@ -93,14 +91,15 @@ def _checked_inis(planned: Experiment, config: StrPath) -> dict[str, Ini]:
     inis, data = {}, planned.data
     for name, variant in planned.systems.items():
         try:
+            method = variant.vectors
             parses = variant.prune and "syntax" in families_needed(variant.pruning)
-            if (parses or variant.method == "syntax") and not (data.parses or data.parser):
+            if (parses or (method and method.needs_parses)) and not (data.parses or data.parser):
                 log.warning("Skipping %s: [data] names neither parses nor a parser", name)
                 continue
             inis[name] = _ini_of(variant)
             for feature in check_config(inis[name]).features:
-                if feature.reads_vectors:
-                    feature.semantic_options().require_fitting(kind_for(variant.method))
+                if method and feature.scorer and feature.scorer.model_kind != method.kind:
+                    raise InputError(f"the method {method.name} takes a feature with {method.keys}")
         except InputError as error:
             raise InputError(f"{name_of(config)}: the system {name!r}: {error}") from None
     return inis
@@ -114,7 +113,11 @@ def _ini_of(variant: Variant) -> Ini:
         ini = ini.with_weights({_TABLE: weights})
     for number, line in enumerate(variant.features):
         files = f" path={layout.VECTORS}" if line.startswith(VECTOR_TYPES) else ""
-        files += f" parses={PARSES}" if files and variant.method == "syntax" else ""
+        files += (
+            f" parses={PARSES}"
+            if files and variant.vectors and variant.vectors.needs_parses
+            else ""
+        )
         ini = ini.with_line("feature", f"{line} name=Added{number}{files}")
     added = (check_feature(each, ini) for each in ini.features() if each.name.startswith("Added"))
     return ini.with_weights({each.name: [0] * each.size for each in added})
@@ -152,7 +155,8 @@ class _Runner:
 
     def _outcome(self, name: str, ini: Ini, files: Files) -> Outcome:
         settings, variant = self._planned.settings, self._planned.systems[name]
-        still = [TRAINED_SCORES.index(score) for score in variant.without]
+        scores = variant.vectors.score_names if variant.vectors else ()
+        still = list(map(scores.index, variant.without))
         fixed = {each.name: still for each in ini.features() if still and each.type in VECTOR_TYPES}
         setup = Setup(ini, files, fixed)
         runs = [

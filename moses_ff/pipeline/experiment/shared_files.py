@@ -11,6 +11,7 @@ from moses_ff.decoding.ini import Ini
 from moses_ff.errors import InputError
 from moses_ff.files import read_lines, write_lines
 from moses_ff.grammar.limits import Cutoffs
+from moses_ff.models.autoencoder.method import bilingual
 from moses_ff.pipeline.experiment.config import Experiment, Variant
 from moses_ff.pipeline.experiment.held_out import HeldOut
 from moses_ff.pipeline.steps.language_models import any_fits, language_model, own_language_model
@@ -68,13 +69,10 @@ class SharedFiles:
         tables, files = self._tables, self._plain | ({TABLE: table} if table else {})
         if variant.similarity:
             files[TABLE] = tables.with_similarities(files[TABLE], variant.similarity)
-        if not variant.method:
+        if not (method := variant.vectors):
             return files
-        is_bilingual = variant.encoder == "brae"
-        files[VECTORS] = (
-            tables.bilingual_model() if is_bilingual else tables.vector_model(variant.method)
-        )
-        if variant.method == "syntax":
+        files[VECTORS] = tables.vector_model(method)
+        if method.needs_parses:
             files[PARSES] = self._parses
         return tables.decorated(files, variant.method, shuffle=variant.shuffle)
 
@@ -83,7 +81,7 @@ class SharedFiles:
         data, tables, needs = self._data, self._tables, families_needed(variant.pruning)
         given: dict[str, Any] = {"dev": self.dev[0].path, "seed": self._settings.seed}
         if "similarity" in needs:
-            given["vectors"] = tables.bilingual_model().path
+            given["vectors"] = tables.vector_model(bilingual()).path
         if "syntax" in needs and (data.parses or data.parser):
             given["source_parses"] = self._parses.path
         if "syntax" in needs:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from moses_ff.corpus.aligned import read_aligned_corpus
-from moses_ff.decoration.decorate import decorate, train_model
+from moses_ff.decoration.decorate import decorate
 from moses_ff.files import read_blocks, write_lines
 from moses_ff.grammar.extract import GLUE_RULES, extract
 from moses_ff.grammar.filter import filter_table
 from moses_ff.grammar.limits import Cutoffs, Limits
-from moses_ff.models.autoencoder.embed import embed
-from moses_ff.models.settings import EmbedSettings, settings_for
+from moses_ff.models.autoencoder.method import bilingual
+from moses_ff.models.method import Method
 from moses_ff.pipeline.steps.tuning import Setup
 from moses_ff.progress import log
 from moses_ff.pruning.options import PruneOptions
@@ -71,25 +71,14 @@ class RuleTables:
 
         return self.cache.run("filter", [table, inputs], make)
 
-    def vector_model(self, method: str) -> Artifact:
-        method = "mean" if method == "median" else method  # the two share a model
+    def vector_model(self, method: Method) -> Artifact:
+        method = method.seeded(self.seed)
 
         def make(folder: Path) -> None:
-            corpus = read_aligned_corpus(*self._paths)
-            train_model(corpus, folder / VECTORS, method, self.seed, self.threads)
+            method.train(read_aligned_corpus(*self._paths), folder / VECTORS, self.threads)
 
-        depends_on = [self.aligned, settings_for(method, self.seed)]
-        return self.cache.run(f"vectors-{method}", depends_on, make)[VECTORS]
-
-    def bilingual_model(self, dimension: int = 0) -> Artifact:
-        settings = EmbedSettings("brae", dimension, seed=self.seed)
-        source, target, links = self._paths
-
-        def make(folder: Path) -> None:
-            output = folder / VECTORS
-            embed(source, target, output, alignment=links, settings=settings, threads=self.threads)
-
-        return self.cache.run("vectors-brae", [self.aligned, settings], make)[VECTORS]
+        depends_on = [self.aligned, method.settings]
+        return self.cache.run(f"vectors-{method.kind}", depends_on, make)[VECTORS]
 
     def decorated(self, files: Files, method: str, *, shuffle: bool = False) -> Files:
         """`files`, which have a table, a vector model and any parses, with vectors on the table."""
@@ -113,7 +102,7 @@ class RuleTables:
         return files | self.cache.run(f"decorate-{method}", depends_on, make)
 
     def with_similarities(self, table: Artifact, dimension: int) -> Artifact:
-        model = self.bilingual_model(dimension)
+        model = self.vector_model(bilingual(dimension))
 
         def make(folder: Path) -> None:
             add_similarity(table.path, model.path, folder / TABLE, threads=self.threads)

@@ -10,7 +10,6 @@ from moses_ff.errors import InputError
 from moses_ff.files import StrPath
 from moses_ff.grammar.packed import is_packed
 from moses_ff.models.method import Method
-from moses_ff.models.registry import METHODS
 from moses_ff.progress import log
 
 
@@ -68,11 +67,6 @@ def decorated_ini(ini: Ini, table: StrPath, decorated: Decorated, folder: Path) 
     taken = {feature.name for feature in ini.features()}
     name = next(name for i in count() if (name := f"SemSource{i}") not in taken)
     return with_new_features_at_zero(ini.with_line("feature", decorated.feature_line(name, folder)))
-
-
-def semantic_line(name: str, path: str, method: str) -> str:
-    """Until the pipeline asks the registry."""
-    return METHODS[method].feature_line(name, path)
 
 
 def with_new_features_at_zero(ini: Ini) -> Ini:

@@ -1,7 +1,6 @@
 """Writes nonterminal vectors into a rule table, and takes them out again."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from moses_ff import _engine
@@ -25,7 +24,6 @@ from moses_ff.machine.workers import for_workers
 from moses_ff.models.method import FillerMethod, Method, RuleMethod
 from moses_ff.models.model_file import require_model_output
 from moses_ff.models.registry import DEFAULT_METHOD, METHODS, method_named, method_of
-from moses_ff.models.settings import settings_for
 from moses_ff.progress import log
 
 DEFAULT_LEAST_FOUND = 0.5
@@ -162,10 +160,3 @@ def chosen_method(name: str | None, vectors: StrPath) -> Method:
     if name is not None:
         raise InputError(f"{vectors} was made for --method {own.name}, not {name}; name a new file")
     return own
-
-
-def train_model(
-    corpus: AlignedCorpus, output: StrPath, method: str, seed: int, threads: int | None
-) -> None:
-    """Until the pipeline asks the registry."""
-    replace(METHODS[method], settings=settings_for(method, seed)).train(corpus, output, threads)

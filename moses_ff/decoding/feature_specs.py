@@ -77,10 +77,6 @@ class FeatureSpec:
     def reads_vectors(self) -> bool:
         return self.kind == "semantic"
 
-    def semantic_options(self) -> _engine.ScorerType:
-        assert self.scorer
-        return self.scorer
-
 
 def check_feature(feature: FeatureLine, ini: Ini) -> FeatureSpec:
     line, settings = feature.line, dict(feature.settings)

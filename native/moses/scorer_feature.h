@@ -1,10 +1,10 @@
 // Runs any scorer of semantic/scorer.h in Moses' chart decoder.
 #pragma once
 
+#include <deque>
 #include <fstream>
 #include <iterator>
 #include <mutex>
-#include <unordered_map>
 
 #include "../semantic/registry.h"
 #include "chart_feature.h"
@@ -82,7 +82,7 @@ class ScorerFeature : public ChartFeature<Base> {
     for (size_t i = 0; i < input.GetSize(); ++i) {
       words.push_back(text_of(input.GetWord(i), this->m_options->input.factor_order[0]).str());
     }
-    current().prepared.clear();
+    current() = Current();
     this->guarded([&] { current().sentence = scorer_->initialize_for_input({words, {}}); });
   }
 
@@ -104,15 +104,16 @@ class ScorerFeature : public ChartFeature<Base> {
              ScoreComponentCollection& scores, Hook hook) const {
     this->guarded([&] {
       Current& now = current();
-      auto known = now.prepared.find(&rule);
-      if (known == now.prepared.end()) {
+      const std::string*& known = now.by_rule.insert(moses_ff::finish_hash(uintptr_t(&rule))).first;
+      if (!known) {
         size_t symbols = range.GetNumWordsCovered();
         for (size_t gap = 0; gap < gaps; ++gap) symbols -= range_of(gap).GetNumWordsCovered() - 1;
-        known = now.prepared.emplace(&rule, prepare(rule, symbols, gaps)).first;
+        now.prepared.push_back(prepare(rule, symbols, gaps));
+        known = &now.prepared.back();
       }
       moses_ff::Span spans[moses_ff::kMaxGaps];
       for (size_t gap = 0; gap < gaps; ++gap) spans[gap] = span_of(range_of(gap));
-      const char* prepared = known->second.empty() ? nullptr : known->second.data();
+      const char* prepared = known->empty() ? nullptr : known->data();
       now.values.assign(this->m_numScoreComponents, 0.0f);
       hook(*now.sentence, {prepared, span_of(range), spans, gaps}, now.values.data());
       scores.PlusEquals(this, now.values);
@@ -125,7 +126,8 @@ class ScorerFeature : public ChartFeature<Base> {
   // What this thread is translating. Moses keeps each rule that it applies until that is done.
   struct Current {
     std::unique_ptr<SentenceScorer> sentence;
-    std::unordered_map<const TargetPhrase*, std::string> prepared;
+    std::deque<std::string> prepared;
+    moses_ff::HashMap<const std::string*> by_rule;
     std::vector<float> values;
   };
 
@@ -210,16 +212,14 @@ class StatefulScorerFeature : public ScorerFeature<StatefulFeatureFunction> {
                                ScoreComponentCollection* scores) const override {
     const std::vector<const ChartHypothesis*>& children = hypothesis.GetPrevHypos();
     const auto range_of = [&](size_t gap) { return children[gap]->GetCurrSourceRange(); };
-    State* state = new State;
-    state->bytes.resize(scorer_->state_size() / sizeof(uint64_t));
+    State* state = new (*scorer_) State;
     apply(hypothesis.GetCurrTargetPhrase(), hypothesis.GetCurrSourceRange(), children.size(),
           range_of, *scores, [&](SentenceScorer& sentence, const AppliedRule& rule, float* values) {
             const void* gaps[moses_ff::kMaxGaps];
             for (size_t gap = 0; gap < children.size(); ++gap) {
-              gaps[gap] =
-                  static_cast<const State*>(children[gap]->GetFFState(feature))->bytes.data();
+              gaps[gap] = static_cast<const State*>(children[gap]->GetFFState(feature)) + 1;
             }
-            state->key = sentence.evaluate_when_applied(rule, gaps, state->bytes.data(), values);
+            state->key = sentence.evaluate_when_applied(rule, gaps, state + 1, values);
           });
     return state;
   }
@@ -227,17 +227,24 @@ class StatefulScorerFeature : public ScorerFeature<StatefulFeatureFunction> {
   // Load refuses the phrase-based search that would call these.
   FFState* EvaluateWhenApplied(const Hypothesis&, const FFState*,
                                ScoreComponentCollection*) const override {
-    return new State;
+    return new (*scorer_) State;
   }
-  const FFState* EmptyHypothesisState(const InputType&) const override { return new State; }
+  const FFState* EmptyHypothesisState(const InputType&) const override {
+    return new (*scorer_) State;
+  }
 
  private:
+  // The scorer's own state follows in memory, which spares each hypothesis an allocation.
   struct State : FFState {
+    static void* operator new(size_t size, const moses_ff::Scorer& scorer) {
+      return ::operator new(size + scorer.state_size());
+    }
+    static void operator delete(void* state) { ::operator delete(state); }
+
     size_t hash() const override { return key; }
     bool operator==(const FFState& other) const override { return key == other.hash(); }
 
     uint64_t key = 0;
-    std::vector<uint64_t> bytes;
   };
 };
 

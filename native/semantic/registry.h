@@ -43,10 +43,9 @@ inline void check_settings(const ScorerType& type, const Settings& settings) {
   if (type.check) type.check(settings);
 }
 
-inline void require_kind(const ScorerType& type, const std::string& kind,
-                         const std::string& model) {
+inline void require_kind(const ScorerType& type, const ModelFile& model) {
+  const std::string kind = model.kind(), fact = model.name() + " is of the kind " + kind;
   if (kind == type.model_kind) return;
-  const std::string fact = model + " is of the kind " + kind;
   for (const ScorerType& fitting : registry()) {
     if (fitting.feature != type.feature || fitting.model_kind != kind) continue;
     if (fitting.marker.empty()) throw InputError(fact + ", so " + type.marker + " has no use");
@@ -59,7 +58,7 @@ inline std::unique_ptr<Scorer> load_scorer(const ScorerType& type, const Setting
   check_settings(type, settings);
   if (settings["path"].empty()) throw InputError("path= must name the vector model");
   const ModelFile file(settings["path"]);
-  require_kind(type, file.kind(), file.name());
+  require_kind(type, file);
   return std::unique_ptr<Scorer>(type.make(file, settings));
 }
 

@@ -87,9 +87,6 @@ py::tuple greedy_forest(const Array<float>& encoder, const Array<float>& decoder
                         forest.error);
 }
 
-// As moses_ff/models/model.py numbers them.
-const std::vector<std::string> kNumberedKinds = {"autoencoder", "syntax", "trained"};
-
 void bind_registry(py::module_& module) {
   using Given = decltype(Settings::given);
   using ReadFile = decltype(Settings::read_file);
@@ -101,11 +98,6 @@ void bind_registry(py::module_& module) {
       .def_readonly("has_state", &ScorerType::has_state)
       .def("check",
            [](const ScorerType& self, const Given& given) { check_settings(self, {given}); })
-      .def("require_kind", &require_kind, "kind"_a, "model"_a = "the model")
-      .def("require_fitting",
-           [](const ScorerType& self, size_t kind) {
-             require_kind(self, kNumberedKinds.at(kind), "the model");
-           })
       .def("load",
            [](const ScorerType& self, const Given& given,
               const ReadFile& read_file) -> std::shared_ptr<Feature> {
@@ -135,13 +127,6 @@ void bind_vectors(py::module_& module) {
       .def(py::init<const std::string&>())
       .def_property_readonly("id", &ModelFile::id)
       .def_property_readonly("kind_name", &ModelFile::kind)
-      .def_property_readonly("kind",
-                             [](const ModelFile& self) {
-                               const auto found = std::find(kNumberedKinds.begin(),
-                                                            kNumberedKinds.end(), self.kind());
-                               self.require(found != kNumberedKinds.end());
-                               return found - kNumberedKinds.begin();
-                             })
       .def("section", [](const ModelFile& self, const std::string& name) {
         return py::bytes(view(self.section(name)));
       });

@@ -75,51 +75,39 @@ class FillerDecorations:
             require_memory(index, f"--method {self.method.name}", "use --method mean")
         elif is_pipe:
             require_memory(index, "a table from a pipe", "name a file, which can be read twice")
-        indexed = [Shard(partial(self._index, limits, occurrences, medians))]
+        load = partial(self._fillers, limits, occurrences, medians)
         if index + threads * BLOCK_BYTES <= budget or medians or is_pipe:
-            return indexed
+            return [Shard(load)]
 
         surveys = self.table.survey(_engine.RuleKeys(corpus), _ALL)
         sizes = [sums_bytes(survey.gapped_rules, encoder.values) for survey in surveys]
         if self.shuffle_seed is not None:
             if index < sum(sizes):
-                return indexed
+                return [Shard(load)]
             budget = sum(sizes)  # any rule may be dealt any other's vectors
             require_memory(budget, "shuffling this table", "filter it first")
         runs = _runs_within(sizes, max(budget, has_budget() * sum(sizes) / MOST_READINGS))
         if len(runs) > 1:
             log.info("To stay within the memory, the corpus is read %d times", len(runs))
-        return [
-            Shard(partial(self._sums, limits, occurrences, run), run.stop - run.start)
-            for run in runs
-        ]
+        return [Shard(partial(load, run), run.stop - run.start) for run in runs]
 
     def _encoder(self) -> _engine.FillerEncoder:
         return self.method.filler_encoder(open_model(self.model), self.parses)
 
-    def _index(self, limits: Limits, occurrences: float, medians: bool) -> _engine.Fillers:
-        source, blocks = self._source(self.corpus.load(), limits, occurrences)
-        return self._filled(_engine.filler_index(source, medians=medians), blocks)
-
-    def _sums(self, limits: Limits, occurrences: float, chunks: slice) -> _engine.Fillers:
-        corpus = self.corpus.load()
-        source, blocks = self._source(corpus, limits, occurrences)
-        self.table.survey(keys := _engine.RuleKeys(corpus), chunks)
-        return self._filled(_engine.filler_sums(source, *keys.arrays()), blocks)
-
-    def _source(
-        self, corpus: _engine.Corpus, limits: Limits, occurrences: float
-    ) -> tuple[_engine.FillerSource, int]:
-        """With its number of blocks."""
+    def _fillers(
+        self, limits: Limits, occurrences: float, medians: bool, chunks: slice | None = None
+    ) -> _engine.Fillers:
+        """Sums for the rules of those `chunks`, or else an index of all."""
+        corpus, threads = self.corpus.load(), self.table.threads
         blocks = self.corpus.blocks(occurrences / OCCURRENCES_A_BLOCK)
-        source = _engine.FillerSource(
-            corpus=corpus, limits=limits.to_engine(), blocks=blocks, encoder=self._encoder()
-        )
-        return source, len(blocks)
-
-    def _filled(self, fillers: _engine.Fillers, blocks: int) -> _engine.Fillers:
-        list(numbered_tasks("Encoding phrases", fillers.collect, blocks, self.table.threads))
-        list(numbered_tasks("Indexing rules", fillers.sort, fillers.PARTS, self.table.threads))
+        source = _engine.FillerSource(corpus, limits.to_engine(), blocks, encoder=self._encoder())
+        if chunks is None:
+            fillers = _engine.filler_index(source, medians=medians)
+        else:
+            self.table.survey(keys := _engine.RuleKeys(corpus), chunks)
+            fillers = _engine.filler_sums(source, *keys.arrays())
+        list(numbered_tasks("Encoding phrases", fillers.collect, len(blocks), threads))
+        list(numbered_tasks("Indexing rules", fillers.sort, fillers.PARTS, threads))
         return fillers
 
 

@@ -12,6 +12,7 @@ Commands import every method, so a method imports its training code only when it
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
@@ -20,7 +21,7 @@ from moses_ff.corpus.aligned import AlignedCorpus
 from moses_ff.corpus.size import CorpusSize
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath
-from moses_ff.machine.memory import Needs
+from moses_ff.machine.memory import Needs, beside, within_budget
 
 
 class GapFit(NamedTuple):
@@ -74,6 +75,10 @@ class Method(ABC):
 
     def training_needs(self, size: CorpusSize) -> Needs:
         return {"training vectors": self.training_bytes(size) + size.bytes_at(word=6, type=0)}
+
+    def budgeted(self, size: Callable[[], CorpusSize]) -> AbstractContextManager[object]:
+        """For a command that only trains."""
+        return within_budget(lambda: beside(self.library_bytes(), self.training_needs(size())))
 
     # Decoding
 

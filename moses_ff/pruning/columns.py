@@ -14,7 +14,8 @@ from moses_ff.corpus.stash import Block, StashedCorpus
 from moses_ff.files import StrPath
 from moses_ff.grammar.limits import Limits
 from moses_ff.grammar.packed import Range, open_pack, pack_chunks
-from moses_ff.models.model_file import SIDES, open_model
+from moses_ff.models.autoencoder.vector_model import open_bilingual
+from moses_ff.models.model_file import SIDES
 
 Floats = NDArray[np.float32]
 Keys = NDArray[np.uint64]
@@ -40,7 +41,7 @@ class Evidence:
         return pack_chunks(open_pack(self.table), _CHUNK_MARKS)
 
     def model(self) -> _engine.VectorModel:
-        return _engine.VectorModel(open_model(self.vectors or ""))
+        return open_bilingual(self.vectors or "")
 
     def reordering(self, name: str) -> NDArray[Any]:
         """Its `keys`, sorted, and their `rows` and `scores`."""

@@ -66,7 +66,7 @@ def gather(
     limits, vectors = limits_of(table, options), options.vectors and for_workers(options.vectors)
     evidence = Evidence(folder, "", is_phrase_based(table), 0, limits, corpus, vectors)
     if "similarity" in families:
-        evidence.model().cross(np.zeros((0, 0)), True)  # refuses a model that is not bilingual
+        evidence.model()  # a wrong one is refused before any work
 
     packed = packed_copy(table, folder / "table.pack", threads)
     scores = open_pack(packed).score_count

@@ -3,8 +3,6 @@
 from functools import partial
 from itertools import chain
 
-import numpy as np
-
 from moses_ff import _engine
 from moses_ff.decoration.table_rewriter import require_convertible
 from moses_ff.errors import InputError
@@ -21,7 +19,7 @@ from moses_ff.grammar.packed import (
 from moses_ff.grammar.text_table import Chunk, lacks_labels, map_chunks, read_chunks
 from moses_ff.machine.memory import within_budget
 from moses_ff.machine.parallel import ordered_map, thread_count
-from moses_ff.models.model_file import open_model
+from moses_ff.models.autoencoder.vector_model import open_bilingual
 from moses_ff.progress import progress
 
 SIMILARITY_SCORES = 2
@@ -34,8 +32,7 @@ def add_similarity(
     require_files(table, vectors)
     require_output(output, [table, vectors])
     require_convertible(table, output)
-    model = _engine.VectorModel(open_model(vectors))
-    model.cross(np.zeros((0, 0)), from_target=True)  # refuses a model that is not bilingual
+    model = open_bilingual(vectors)
     with (
         within_budget(streaming_needs, output),
         progress("Scoring", "entries") as advance,

@@ -8,13 +8,10 @@ from moses_ff.corpus.aligned import MAX_SENTENCE_LENGTH, read_aligned_corpus
 from moses_ff.corpus.size import CorpusSize
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, require_files
-from moses_ff.machine.memory import Needs, beside, within_budget
 from moses_ff.models.autoencoder.method import Mean
 from moses_ff.models.autoencoder.settings import EmbedSettings
 from moses_ff.models.autoencoder.training import train_on_corpus, train_on_texts
-from moses_ff.models.model_file import (
-    require_model_output,
-)
+from moses_ff.models.model_file import require_model_output
 from moses_ff.text.words import common_length, read_sentences
 
 
@@ -39,7 +36,7 @@ def embed(
         raise InputError("a bilingual encoder learns from phrase pairs, so it needs --alignment")
     if alignment:
         corpus = read_aligned_corpus(source, target, alignment)
-        with within_budget(lambda: _needs(CorpusSize.of(corpus), settings)):
+        with Mean(settings).budgeted(lambda: CorpusSize.of(corpus)):
             train_on_corpus(corpus, output, settings, threads)
         return
     texts = [
@@ -57,10 +54,5 @@ def embed(
         random = np.random.default_rng(settings.seed)
         usable = sorted(random.choice(usable, settings.max_sentences, replace=False))
     sample = [[text[row] for row in usable] for text in texts]
-    with within_budget(lambda: _needs(CorpusSize.of_sentences(*sample), settings)):
+    with Mean(settings).budgeted(lambda: CorpusSize.of_sentences(*sample)):
         train_on_texts(sample, output, settings, threads)
-
-
-def _needs(size: CorpusSize, settings: EmbedSettings) -> Needs:
-    method = Mean(settings)
-    return beside(method.library_bytes(), method.training_needs(size))

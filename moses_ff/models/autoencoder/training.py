@@ -22,12 +22,7 @@ from moses_ff.models.autoencoder.projection import train_projections
 from moses_ff.models.autoencoder.settings import KIND, EmbedSettings
 from moses_ff.models.autoencoder.vector_model import VectorModel
 from moses_ff.models.autoencoder.words import WordVectors, train_word_vectors
-from moses_ff.models.model_file import (
-    SIDES,
-    Section,
-    Side,
-    write_model,
-)
+from moses_ff.models.model_file import SIDES, Section, Side, write_model
 from moses_ff.models.nn.layers import Weights
 from moses_ff.progress import log, progress
 
@@ -97,10 +92,7 @@ def _train_languages(
     import gensim  # noqa: F401  (brings SciPy's BLAS, which the limit must see)
 
     log.info("Training vectors on %s sentence pairs", f"{len(texts[0]):,}")
-    with (
-        progress("Training vectors", "steps") as advance,
-        threadpool_limits(1),
-    ):
+    with progress("Training vectors", "steps") as advance, threadpool_limits(1):
         abandoned = threading.Event()
 
         def step(amount: int) -> None:

@@ -53,3 +53,9 @@ class VectorModel:
     def gap_vectors(self, stored: bytes, side: Side = "source") -> NDArray[np.float32]:
         """A row for each gap of a rule, from the bytes that it carries."""
         return self._engine.dequantize(stored)[:, SIDES.index(side)]
+
+
+def open_bilingual(path: StrPath) -> _engine.VectorModel:
+    model = _engine.VectorModel(open_model(path))
+    model.cross(np.zeros((0, 0)), from_target=True)  # refuses a model that is not bilingual
+    return model

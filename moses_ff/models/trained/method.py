@@ -6,7 +6,7 @@ from moses_ff import _engine
 from moses_ff.corpus.aligned import AlignedCorpus, read_aligned_corpus
 from moses_ff.corpus.size import CorpusSize
 from moses_ff.files import StrPath
-from moses_ff.machine.memory import MB, beside, library_bytes, within_budget
+from moses_ff.machine.memory import MB, library_bytes
 from moses_ff.models.method import RuleMethod
 from moses_ff.models.model_file import require_model_output, write_model
 from moses_ff.models.trained.settings import TrainedSettings
@@ -61,7 +61,5 @@ def train_vectors(
     require_model_output(output, [source, target, alignment])
     corpus = read_aligned_corpus(source, target, alignment)
     method = Trained(settings or TrainedSettings())
-    with within_budget(
-        lambda: beside(method.library_bytes(), method.training_needs(CorpusSize.of(corpus)))
-    ):
+    with method.budgeted(lambda: CorpusSize.of(corpus)):
         method.train(corpus, output, threads)

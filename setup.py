@@ -20,6 +20,7 @@ KENLM_MAX_ORDER = 6
 # No -march: the kernels choose their vector instructions at run time. No fused multiply-add, so
 # that results are the same on every processor.
 FLAGS = ["-std=c++17", "-g0", "-ffp-contract=off", "-fno-wrapv", "-fvisibility=hidden"]
+FLAGS += ["-fno-math-errno", "-fno-trapping-math"]  # no value changes, and more loops vectorise
 FLAGS.insert(1, "-O" + os.environ.get("MOSES_FF_OPTIMIZE", "3"))
 LINK_FLAGS = []
 if sanitizers := os.environ.get("MOSES_FF_SANITIZE"):
@@ -90,6 +91,9 @@ engine = Pybind11Extension(
     **shared_options(),
 )
 tuning = Pybind11Extension("moses_ff._tuning", files("python/tuning/*.cpp"), **shared_options())
+training = Pybind11Extension(
+    "moses_ff._training", files("python/training/*.cpp"), **shared_options()
+)
 feature = Extension("moses_ff.feature", ["python/feature.pyx"], language="c++", **shared_options())
 
 ParallelCompile("MOSES_FF_BUILD_JOBS").install()
@@ -99,6 +103,7 @@ setup(
     ext_modules=[
         engine,
         tuning,
+        training,
         *cythonize(feature, build_dir="build", include_path=["."], quiet=True),
     ],
     cmdclass={"build_ext": BuildWithKenlm, "build_py": BuildWithNativeSources},

@@ -24,6 +24,8 @@ MAX_SPLIT_BYTES: int
 MAX_SYMBOLS: int
 TAGS: list[str]
 WIDEST_SPAN: int
+HISTORY: int
+LONGEST_JUMP: int
 
 class Cancellation:
     def request(self) -> None: ...
@@ -149,6 +151,7 @@ class ModelFile:
     id: str
     kind_name: str
     def __init__(self, path: _Path, /) -> None: ...
+    def has_section(self, name: str, /) -> bool: ...
     def section(self, name: str, /) -> bytes: ...
 
 class VectorModel:
@@ -296,6 +299,7 @@ class ScorerType:
     model_kind: str
     input_key: str
     score_names: list[str]
+    usual_weights: list[float]
     has_state: bool
     def check(self, settings: Mapping[str, bytes], /) -> None: ...
     def load(

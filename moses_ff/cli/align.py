@@ -1,6 +1,6 @@
 """`moses-ff align`."""
 
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -22,7 +22,10 @@ from moses_ff.corpus.symmetrization import DEFAULT_HEURISTIC, HEURISTICS
     default=DEFAULT_HEURISTIC,
     help="How to combine the two directions.",
 )
+@click.option("--model", type=options.FILE, help="A saved aligner to start from, for new pairs.")
+@click.option("--save-model", type=options.FILE, help="Where to save what the aligner has learnt.")
+@options.seed
 @options.threads
-def command(source: Path, target: Path, output: Path, heuristic: str, threads: int | None) -> None:
+def command(**arguments: Any) -> None:
     """Align the words of a tokenised corpus."""
-    align(source, target, output, heuristic=heuristic, threads=threads)
+    align(**arguments)

@@ -61,6 +61,11 @@ from moses_ff.tuning.settings import OPTIMIZERS
     multiple=True,
     help="More target text, for a further language model. May be repeated.",
 )
+@click.option(
+    "--respell/--no-respell",
+    default=True,
+    help="Translate an unknown word as its pieces or its nearest form, where that beats a copy.",
+)
 @click.option("--semantic/--no-semantic", default=True, help="Use semantic nonterminals.")
 @click.option(
     "--method", type=click.Choice(TRAIN_METHODS), default=Recipe.method, help="Of their vectors."

@@ -1,20 +1,23 @@
 """Word alignment of a tokenised corpus."""
 
-import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 
-from moses_ff.corpus.eflomal_program import align_both_ways, find_eflomal
-from moses_ff.corpus.size import CorpusSize
-from moses_ff.corpus.symmetrization import DEFAULT_HEURISTIC, HEURISTICS, Link, symmetrize
+import numpy as np
+from numpy.typing import NDArray
+
+from moses_ff._training import MAX_ALIGNED_LENGTH as MAX_ALIGNED_LENGTH
+from moses_ff.corpus.aligned import Text, read_text
+from moses_ff.corpus.aligner import Aligner
+from moses_ff.corpus.size import CorpusSize, TextSize
+from moses_ff.corpus.symmetrization import DEFAULT_HEURISTIC, HEURISTICS, symmetrize
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, require_files, require_output, write_lines
 from moses_ff.machine.memory import MB, Needs, within_budget
-from moses_ff.machine.parallel import thread_count
-from moses_ff.progress import log, progress
-from moses_ff.text.words import common_length, read_sentences
-
-MAX_ALIGNED_LENGTH = 200
+from moses_ff.progress import log
+from moses_ff.text.words import common_length
 
 
 @dataclass(frozen=True)
@@ -32,68 +35,59 @@ def align(
     output: StrPath,
     *,
     heuristic: str = DEFAULT_HEURISTIC,
+    seed: int = 1,
+    model: StrPath | None = None,
+    save_model: StrPath | None = None,
     threads: int | None = None,
 ) -> AlignmentCounts:
     """Write a line of source-target links, such as `0-0 1-2`, for each pair of tokenised lines.
 
     A pair with an empty side, or one of over `MAX_ALIGNED_LENGTH` words, gets an empty line.
-    eflomal samples and takes no seed, so runs differ slightly.
+    The aligner starts from what it wrote to `save_model` before, if that is given as `model`.
     """
     if heuristic not in HEURISTICS:
         raise InputError(f"no heuristic is called {heuristic!r}; choose {', '.join(HEURISTICS)}")
-    require_files(source, target)
-    require_output(output, [source, target])
-    find_eflomal()
+    inputs = [source, target, *filter(None, [model])]
+    require_files(*inputs)
+    require_output(output, inputs)
+    if save_model:
+        require_output(save_model, [*inputs, output])
 
-    sources, targets = _read(source), _read(target)
-    del sources[common_length({source: sources, target: targets}) :]
-    filled = [row for row in range(len(sources)) if sources[row] and targets[row]]
-    rows = [
-        row for row in filled if max(len(sources[row]), len(targets[row])) <= MAX_ALIGNED_LENGTH
-    ]
-    counts = AlignmentCounts(len(rows), len(sources) - len(filled), len(filled) - len(rows))
-    if not rows:
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    texts = read_text(source, numbers), read_text(target, numbers)
+    pairs = common_length({source: texts[0].lengths.tolist(), target: texts[1].lengths.tolist()})
+    lengths = np.stack([text.lengths[:pairs] for text in texts])
+    filled = lengths.min(axis=0) > 0
+    usable = filled & (lengths.max(axis=0) <= MAX_ALIGNED_LENGTH)
+    counts = AlignmentCounts(int(usable.sum()), int((~filled).sum()), int((filled & ~usable).sum()))
+    if not counts.aligned:
         raise InputError(
             f"{name_of(source)} and {name_of(target)} have no sentence pair"
             f" with 1 to {MAX_ALIGNED_LENGTH} words on each side"
         )
+    sides = Text(texts[0].words, lengths[0]), Text(texts[1].words, lengths[1])
+    texts = sides = sides[0].select(usable), sides[1].select(usable)
+    size = CorpusSize(*map(TextSize.of, sides))
 
-    with within_budget(
-        lambda: alignment_needs(CorpusSize.of_sentences(sources, targets), is_read=True)
-    ):
+    with within_budget(lambda: alignment_needs(size, is_read=True)):
         _announce(counts)
-        directions = align_both_ways(
-            [sources[row] for row in rows],
-            [targets[row] for row in rows],
-            thread_count(threads),
-            output,
-        )
-        write_lines(output, _lines(len(sources), rows, directions, heuristic))
+        aligner = Aligner(sides, list(numbers), seed, threads, model)
+        write_lines(output, _lines(aligner, usable, heuristic))
+        if save_model:
+            aligner.save(save_model)
     return counts
 
 
 def alignment_needs(size: CorpusSize, *, is_read: bool = False) -> Needs:
-    """Most of it is eflomal's, with both directions at once."""
-    text = 0 if is_read else size.bytes_at(word=9, type=100) + 150 * size.sentences
-    return {"aligning words": 5 * MB + text + size.bytes_at(word=42, type=250)}
+    text = 0 if is_read else size.bytes_at(word=9, type=100) + 50 * size.sentences
+    return {"aligning words": 25 * MB + text + size.bytes_at(word=20, type=600)}
 
 
-def _lines(
-    count: int, rows: list[int], directions: Iterator[tuple[set[Link], set[Link]]], heuristic: str
-) -> Iterator[str]:
-    """`directions` has the links of the `rows`. The others of the `count` lines are empty."""
-    written = 0
-    with progress("Symmetrising", "pairs", len(rows)) as advance:
-        for row, (forward, reverse) in zip(rows, directions, strict=True):
-            yield from [""] * (row - written)
-            yield " ".join(f"{i}-{j}" for i, j in symmetrize(forward, reverse, heuristic))
-            written = row + 1
-            advance(1)
-    yield from [""] * (count - written)
-
-
-def _read(path: StrPath) -> list[tuple[str, ...]]:
-    return [tuple(map(sys.intern, words)) for words in read_sentences(path)]
+def _lines(aligner: Aligner, usable: NDArray[np.bool_], heuristic: str) -> Iterator[str]:
+    directions = aligner.links()
+    for is_usable in usable:
+        links = symmetrize(*next(directions), heuristic) if is_usable else []
+        yield " ".join(f"{i}-{j}" for i, j in links)
 
 
 def _announce(counts: AlignmentCounts) -> None:

@@ -106,7 +106,7 @@ def read_aligned_corpus(
     """
     require_files(source, target, *filter(None, [alignment]))
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    sources, targets = _read_text(source, numbers), _read_text(target, numbers)
+    sources, targets = read_text(source, numbers), read_text(target, numbers)
     require_memory(PEAK_BYTES_A_WORD * (len(sources.words) + len(targets.words)), "the corpus")
     sizes = {source: sources.lengths, target: targets.lengths}
     if alignment:
@@ -164,7 +164,7 @@ def _sorted_and_distinct(links: Compact) -> Compact:
     return links if is_new.all() else links[is_new]
 
 
-def _read_text(path: StrPath, numbers: defaultdict[str, int]) -> Text:
+def read_text(path: StrPath, numbers: defaultdict[str, int]) -> Text:
     words, lengths = array("i"), array("q")
     for sentence in read_sentences(path):
         words.extend(map(numbers.__getitem__, sentence))

@@ -1,5 +1,6 @@
 """The changes that a moses.ini needs to use a decorated table."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -22,9 +23,21 @@ class Decorated:
     method: Method
     parses: StrPath | None = None
 
-    def feature_line(self, name: str, folder: Path) -> str:
-        parses = ini_path(self.parses, folder) if self.parses else None
-        return self.method.feature_line(name, ini_path(self.vectors, folder), parses)
+    def added_to(self, ini: Ini, folder: Path) -> Ini:
+        files = {"path": self.vectors, "parses": self.parses}
+        paths = {key: ini_path(path, folder) for key, path in files.items() if path}
+        return with_features(ini, self.method.features(self.vectors), paths)
+
+
+def with_features(ini: Ini, features: Mapping[str, str], paths: Mapping[str, str]) -> Ini:
+    """With a method's features, at weight 0."""
+    taken = {feature.name for feature in ini.features()}
+    path, *others = (f"{key}={path}" for key, path in paths.items())
+    for stem, line in features.items():
+        name = next(name for i in count() if (name := f"{stem}{i}") not in taken)
+        kind, *keys = line.split()
+        ini = ini.with_line("feature", " ".join([kind, f"name={name}", path, *keys, *others]))
+    return with_new_features_at_zero(ini)
 
 
 def lines_to_add(decorated: Decorated) -> list[str]:
@@ -34,15 +47,14 @@ def lines_to_add(decorated: Decorated) -> list[str]:
     lines = [
         "[feature]",
         f"# Make the rule table's line a {kind} with path={ini_path(decorated.table, here)}",
-        decorated.feature_line("SemSource0", here),
     ]
-    return [line.raw for line in with_new_features_at_zero(Ini.parse(lines, here)).lines]
+    return [line.raw for line in decorated.added_to(Ini.parse(lines, here), here).lines]
 
 
 def decorated_ini(ini: Ini, table: StrPath, decorated: Decorated, folder: Path) -> Ini:
     """`ini` for `folder`, with the decorated table in place of `table`.
 
-    Semantic features that can read the new vectors stay. Otherwise one is added, at weight 0.
+    Semantic features that can read the new vectors stay. If none does, the method's are added.
     """
     uses_table = [
         feature
@@ -64,9 +76,7 @@ def decorated_ini(ini: Ini, table: StrPath, decorated: Decorated, folder: Path) 
             ini = ini.without_feature(feature.name)
     if any(feature.type in VECTOR_TYPES for feature in ini.features()):
         return ini
-    taken = {feature.name for feature in ini.features()}
-    name = next(name for i in count() if (name := f"SemSource{i}") not in taken)
-    return with_new_features_at_zero(ini.with_line("feature", decorated.feature_line(name, folder)))
+    return decorated.added_to(ini, folder)
 
 
 def with_new_features_at_zero(ini: Ini) -> Ini:

@@ -32,6 +32,7 @@ _CGROUPS = Path("/sys/fs/cgroup")
 _SLACK = 1.03  # of the budget that a refusal names, as no two runs use quite the same
 _LIBRARY_BYTES = {
     "scipy.sparse": 15 * MB,
+    "scipy.optimize": 45 * MB,
     "gensim": 75 * MB,
     "sklearn.svm": 85 * MB,
     "jieba": 80 * MB,

@@ -5,7 +5,7 @@ registry.py. Its scorer in native/semantic/ declares the keys of its line and it
 
     method = METHODS["mean"].seeded(2)
     method.train(corpus, "vectors.model", threads)
-    method.feature_line("SemSource0", "vectors.model")
+    method.features()  # {"SemSource": "SemanticNonterminal side=source similarity=cosine"}
 
 Commands import every method, so a method imports its training code only when it trains.
 """
@@ -82,24 +82,20 @@ class Method(ABC):
 
     # Decoding
 
-    @property
-    def scorer(self) -> _engine.ScorerType:
-        """What the native registry has for `feature_line`."""
-        wanted = self.feature, self.kind
-        return next(s for s in _engine.SCORER_TYPES if (s.feature, s.model_kind) == wanted)
+    def features(self, model: StrPath | None = None) -> dict[str, str]:
+        """The features that read this model, or a new one: how each is named, and its line."""
+        return {"SemSource": f"{self.feature} {self.keys}"}
 
     @property
-    def score_names(self) -> tuple[str, ...]:
-        return tuple(self.scorer.score_names)
+    def scorer(self) -> _engine.ScorerType:
+        """What the native registry has for the first of `features`."""
+        wanted = self.feature, self.kind
+        return next(s for s in _engine.SCORER_TYPES if (s.feature, s.model_kind) == wanted)
 
     @property
     def needs_parses(self) -> bool:
         """Of the corpus to decorate, and of the input to translate."""
         return self.scorer.input_key == "parses"
-
-    def feature_line(self, name: str, path: str, parses: str | None = None) -> str:
-        line = f"{self.feature} name={name} path={path} {self.keys}"
-        return f"{line} parses={parses}" if parses else line
 
     # Explaining
 

@@ -6,7 +6,6 @@ from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 
-from moses_ff.corpus.eflomal_program import find_eflomal
 from moses_ff.corpus.formats.kinds import Kind, kind_named
 from moses_ff.corpus.symmetrization import DEFAULT_HEURISTIC, HEURISTICS
 from moses_ff.errors import InputError
@@ -48,6 +47,7 @@ class Recipe:
     seed: int = 1
     columns: str | Sequence[str | int] | None = None  # of tables whose header does not tell
     check_parallel: bool = True  # stop at a corpus whose sides do not translate each other
+    respell: bool = True  # translate an unknown word as its pieces or its nearest form
 
     def __post_init__(self) -> None:
         for name in "lm", "monolingual":  # a lone path is not a list of its letters
@@ -111,8 +111,6 @@ class Recipe:
             if wrong:
                 raise InputError(cause)
         _ = self.tuning  # checks itself
-        if self.alignment is None:
-            find_eflomal()
 
 
 def _listed(paths: Paths | None) -> tuple[StrPath, ...]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from moses_ff.decoding.decorated_ini import with_new_features_at_zero
+from moses_ff.decoding.decorated_ini import with_features
 from moses_ff.decoding.ini import Ini
 from moses_ff.decoration.coverage import NothingToDecorate
 from moses_ff.files import StrPath
@@ -24,11 +24,14 @@ from moses_ff.pipeline.steps.preparation import (
 )
 from moses_ff.pipeline.steps.rule_tables import RuleTables, sensible_cutoffs
 from moses_ff.pipeline.steps.tuning import Setup, tuner
+from moses_ff.pipeline.steps.unknown_words import known_words, respelt
 from moses_ff.pipeline.texts import read_texts
 from moses_ff.progress import log
 from moses_ff.storage.step_cache import Artifact, Files, StepCache
 from moses_ff.system import layout
 from moses_ff.system.system import System
+from moses_ff.text import respelling
+from moses_ff.tuning.settings import TuneSettings
 
 
 def train(
@@ -77,7 +80,7 @@ def _build(
 ) -> tuple[Files, Ini, dict[str, Any]]:
     """Tune models that have not seen the dev set, then make them again from all pairs."""
     held_out = hold_out(corpus, dev, recipe.seed, cache)
-    whole = align_corpus(corpus, recipe.heuristic, cache, threads)
+    whole = align_corpus(corpus, recipe.heuristic, recipe.seed, cache, threads)
     aligned = without_hidden(whole, held_out.hidden if held_out else None, cache)
     cutoffs = recipe.cutoffs or sensible_cutoffs(whole[0].path)
     tables = RuleTables(aligned, recipe.limits, cutoffs, recipe.seed, cache, threads)
@@ -86,15 +89,20 @@ def _build(
     else:
         models = language_models.whole(whole[1])
 
-    def tune(step: str, ini: Ini, *, refine: bool = False) -> tuple[Ini, dict[str, float]]:
+    respells = recipe.respell and not recipe.subwords
+    dev = list(held_out.dev) if held_out else []
+    if dev and respells:
+        dev[0] = respelt(dev[0], known_words(aligned, cache), cache)
+
+    def tune(step: str, ini: Ini, settings: TuneSettings) -> tuple[Ini, dict[str, float]]:
         if not held_out:
             return ini, {}
-        with tuner(Setup(ini, grammar | models), held_out.dev, cache, threads) as run:
-            found = run(step, replace(recipe.tuning, refine=refine), {})
+        with tuner(Setup(ini, grammar | models), dev, cache, threads) as run:
+            found = run(step, settings, {})
         return ini.with_weights(found.weights), found.scores
 
     grammar = tables.extracted()
-    ini, tuning = tune("tune", initial_ini(len(models)))
+    ini, tuning = tune("tune", initial_ini(len(models)), recipe.tuning.rough())
     if recipe.semantic:
         method = METHODS[recipe.method]
         vectors = {layout.VECTORS: tables.vector_model(method)}
@@ -105,18 +113,18 @@ def _build(
                 "The corpus gives no rule with a gap, so the system has no semantic feature"
             )
         else:
-            line = method.feature_line("SemSource0", layout.VECTORS)
-            ini = with_new_features_at_zero(ini.with_line("feature", line))
-            ini, with_feature = tune("tune-feature", ini, refine=True)
-            if tuning:
-                tuning |= {"baseline": tuning["dev_bleu"], "dev_bleu": with_feature["dev_bleu"]}
+            ini = with_features(ini, method.features(), {"path": layout.VECTORS})
+    ini, refined = tune("refine", ini, replace(recipe.tuning, refine=True))
+    if tuning:
+        tuning["dev_bleu"] = refined["dev_bleu"]
+        tuning |= {"baseline": refined["untuned"]} if layout.VECTORS in grammar else {}
 
     files = dict(zip(layout.ALIGNED, whole, strict=True))
     facts: dict[str, Any] = {"tokenized": recipe.tokenized, "limits": vars(recipe.limits)}
     facts |= {"cutoffs": vars(cutoffs), "method": recipe.method}
     if held_out:
         facts["tuning"] = tuning
-        files |= {layout.DEV_SOURCE: held_out.dev[0], layout.DEV_TARGET: held_out.dev[1]}
+        files |= {layout.DEV_SOURCE: dev[0], layout.DEV_TARGET: dev[1]}
         tuned_with, models = models, language_models.whole(whole[1])
         files |= {
             layout.TUNED_MODELS + name: model
@@ -130,6 +138,8 @@ def _build(
         grammar |= tables.extracted()
         if layout.VECTORS in grammar:
             grammar = tables.decorated(grammar, recipe.method)
+    if respells:
+        files[respelling.FILE_NAME] = known_words(whole, cache)
     _report(tuning)
     return {**files, **grammar, **models, **corpus.processors}, ini, facts
 

@@ -1,7 +1,7 @@
 """How a system turns a line into what its decoder takes, and translations into text."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from moses_ff.decoding.translation import Translation
 from moses_ff.text import pair
 from moses_ff.text.pair import Encoded, TextPair
 from moses_ff.text.pieces import cut
+from moses_ff.text.respelling import Respeller
 from moses_ff.text.restoring import Restored, restore
 from moses_ff.text.tokenized import TokenizedText
 
@@ -35,35 +36,46 @@ class Line:
 Reader = Callable[[str], Line]
 
 _NOTHING = Sentence("", lambda _: Restored(""))
+_NO_RESPELLING = Respeller({}, {})
 
 
-def load_reader(folder: Path, *, tokenized: bool) -> Reader:
+def load_reader(folder: Path, *, tokenized: bool, respells: bool) -> Reader:
     if tokenized or (folder / pair.FILE_NAME).exists():
-        return reader_of(None if tokenized else TextPair.load(folder))
+        respeller = Respeller.load(folder) if respells else None
+        return reader_of(None if tokenized else TextPair.load(folder), respeller)
     source, target = (TextProcessor.load(folder / side) for side in ("source", "target"))
-    return partial(_whole_line, source, target)
+    return partial(_whole_line, source, target, _NO_RESPELLING)
 
 
-def reader_of(text: TextPair | None) -> Reader:
+def reader_of(text: TextPair | None, respeller: Respeller | None) -> Reader:
     """Without `text`, of tokenised lines."""
     if text:
-        return partial(_in_pieces, text)
-    return partial(_whole_line, TokenizedText(), TokenizedText())
+        return partial(_in_pieces, text, respeller or _NO_RESPELLING)
+    return partial(_whole_line, TokenizedText(), TokenizedText(), respeller or _NO_RESPELLING)
 
 
 def _whole_line(
-    source: TextProcessor | TokenizedText, target: TextProcessor | TokenizedText, line: str
+    source: TextProcessor | TokenizedText,
+    target: TextProcessor | TokenizedText,
+    respeller: Respeller,
+    line: str,
 ) -> Line:
-    sentence = Sentence(source.encode(line), lambda found: Restored(target.decode(found.text)))
-    return Line([sentence], ["", ""])
+    encoded = respeller.respelt_line(source.encode(line))
+    return Line([Sentence(encoded, lambda found: Restored(target.decode(found.text)))], ["", ""])
 
 
-def _in_pieces(text: TextPair, line: str) -> Line:
+def _in_pieces(text: TextPair, respeller: Respeller, line: str) -> Line:
     pieces, walls = cut(line, text.source)
     if not pieces:
         return Line([_NOTHING], [*walls, ""])
-    encoded = map(text.encode_source, pieces)
+    encoded = (_respelt(text.encode_source(piece), respeller) for piece in pieces)
     return Line([Sentence(" ".join(e.words), partial(_restore, text, e)) for e in encoded], walls)
+
+
+def _respelt(source: Encoded, respeller: Respeller) -> Encoded:
+    parts = list(map(respeller.respelt, source.words))
+    owners = [owner for owner, words in zip(source.owners, parts, strict=True) for _ in words]
+    return replace(source, words=[word for words in parts for word in words], owners=owners)
 
 
 def _restore(text: TextPair, source: Encoded, translation: Translation) -> Restored:

@@ -7,6 +7,7 @@ from moses_ff.files import StrPath
 from moses_ff.system import layout
 from moses_ff.system.line_reading import load_reader
 from moses_ff.system.translator import Translator
+from moses_ff.text import respelling
 
 
 class System(Translator):
@@ -18,5 +19,6 @@ class System(Translator):
     def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder).absolute()
         with layout.opened(self.folder) as description:
-            reader = load_reader(self.folder, tokenized=description["tokenized"])
+            respells = respelling.FILE_NAME in description["files"]
+            reader = load_reader(self.folder, tokenized=description["tokenized"], respells=respells)
             super().__init__(Decoder(layout.read_ini(self.folder)), reader)

@@ -23,9 +23,9 @@ class DevLists:
     ) -> None:
         self._workers = Workers(partial(_Tasks, decoder, sources, origin, size), threads)
 
-    def under(self, weights: Weights, sentences: range) -> Iterator[Lists]:
+    def under(self, weights: Weights, sentences: range, pop_limit: int) -> Iterator[Lists]:
         starts = range(0, len(sentences), _SENTENCES_A_TASK)
-        tasks = ((weights, sentences[start : start + _SENTENCES_A_TASK]) for start in starts)
+        tasks = ((weights, pop_limit, sentences[at : at + _SENTENCES_A_TASK]) for at in starts)
         return chain.from_iterable(self._workers.map(_Tasks.decode, tasks, lookahead=8))
 
 
@@ -34,11 +34,13 @@ class _Tasks:
         self._decoder, self._sources, self._origin, self._size = decoder, sources, origin, size
         self._lock = threading.Lock()
 
-    def decode(self, task: tuple[Weights, range]) -> list[Lists]:
-        weights, sentences = task
+    def decode(self, task: tuple[Weights, int, range]) -> list[Lists]:
+        weights, pop_limit, sentences = task
         with self._lock:  # tasks with the same weights share the rules that have been ranked
             if weights != {name: self._decoder.weights[name] for name in weights}:
                 self._decoder = self._decoder.with_weights(weights)
+            if pop_limit != self._decoder.search.pop_limit:
+                self._decoder = self._decoder.with_search(pop_limit=pop_limit)
             decoder = self._decoder
         lists = []
         for number in sentences:

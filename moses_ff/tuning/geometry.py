@@ -16,7 +16,7 @@ class Geometry:
         width = len(space.start)
         covariance = np.reshape(pool.covariance(), (width, width))
         self.spreads = spreads = np.sqrt(covariance.diagonal().clip(0))
-        free = space.tuneable & (spreads > _LEAST_SPREAD)
+        self.free = free = space.tuneable & (spreads > _LEAST_SPREAD)
         self._covariance = covariance * np.outer(free, free)
         self.axes: Vector = np.eye(width)[free] / spreads[free, None]
         # These matrices are too small for BLAS to share among threads, so the rounding is fixed.

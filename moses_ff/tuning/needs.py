@@ -9,7 +9,7 @@ from moses_ff.decoding.ini import Ini
 from moses_ff.files import StrPath, read_blocks
 from moses_ff.grammar.packed import STREAMING_BYTES, is_packed
 from moses_ff.lm.needs import loaded_model_bytes
-from moses_ff.machine.memory import MB, Needs, has_budget, memory_left
+from moses_ff.machine.memory import MB, Needs, has_budget, library_bytes, memory_left
 from moses_ff.machine.parallel import thread_count
 from moses_ff.tuning.settings import TuneSettings
 
@@ -19,7 +19,7 @@ _DECODER_BYTES = 14 * MB  # with the fewest rules kept
 _CHART_BYTES_A_WORD, _CHART_BYTES_A_POP = 170_000, 1500
 _LISTS_A_RUN = 7  # later lists bring little that is new
 _CANDIDATE_BYTES, _FEATURE_BYTES = 110, 8
-_USUAL_FEATURES = 12
+_USUAL_FEATURES = 14
 _PACK_BYTES = 3 * MB  # its words. The rules are read in place
 _RULE_MEGABYTES = (2, 3000)  # the least and the most
 
@@ -52,7 +52,10 @@ class DevSize:
         return candidates * (_CANDIDATE_BYTES + _FEATURE_BYTES * features)
 
     def tuning_bytes(self, settings: TuneSettings, features: int = _USUAL_FEATURES) -> float:
-        return self.decoding_bytes(settings.pop_limit) + self.pool_bytes(settings, features)
+        library = library_bytes("scipy.optimize") if settings.optimizer == "expected" else 0
+        return (
+            library + self.decoding_bytes(settings.pop_limit) + self.pool_bytes(settings, features)
+        )
 
 
 def models_bytes(files: Sequence[StrPath]) -> float:

@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 
 from moses_ff.decoding.config import Weights
 from moses_ff.decoding.decoder import Decoder
+from moses_ff.decoding.feature_specs import FeatureSpec
 
 Vector = NDArray[np.float64]
 
 # As shares of all the weight, by kind and size of feature. A table with one score is the glue.
 _MORE_RULES = {("phrase", 1): 0.3, ("table", 1): -0.2}
+_LM_WEIGHT = 0.1  # in a system that has none
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +23,7 @@ class WeightSpace:
     start: Vector
     tuneable: NDArray[np.bool_]
     more_rules: Vector  # a move towards more rules with gaps
+    usual: Vector  # of the scores that rise with the fit, given the language models' weight; else 0
     scalable: bool  # whether the tuneable weights may all be multiplied by one number
 
     @classmethod
@@ -34,13 +37,20 @@ class WeightSpace:
         # The penalty for an unknown word outweighs the rest at any ordinary scale.
         sets_scale = ~tuneable & np.repeat([each.kind != "unknown" for each in features], sizes)
         more_rules = [_MORE_RULES.get((each.kind, each.size), 0.0) for each in features]
+        lm_weight = sum(abs(weights[f.name][0]) for f in features if f.kind == "lm") or _LM_WEIGHT
         return cls(
             decoder.columns,
             start,
             tuneable,
             np.repeat(more_rules, sizes),
+            np.concatenate([_usual_shares(each) for each in features]) * lm_weight,
             scalable=not start[sets_scale].any(),
         )
+
+    @property
+    def prior(self) -> Vector:
+        """The start, in which a new feature has its usual weights."""
+        return np.where(self.tuneable & (self.start == 0), self.usual, self.start)
 
     def named(self, vector: Vector) -> Weights:
         return {name: tuple(vector[columns].tolist()) for name, columns in self.columns.items()}
@@ -60,3 +70,7 @@ class WeightSpace:
     def rounded(self, vector: Vector) -> Vector:
         """To digits that moses.ini holds exactly, so that it decodes as tuning did."""
         return np.where(self.tuneable, [float(f"{weight:.7g}") for weight in vector], self.start)
+
+
+def _usual_shares(feature: FeatureSpec) -> Sequence[float]:
+    return (feature.scorer and feature.scorer.usual_weights) or [0.0] * feature.size

@@ -42,6 +42,18 @@ class HashMap {
     }
   }
 
+  template <class Visit>
+  void for_each_entry(Visit visit) const {
+    for (const Slot& slot : slots_) {
+      if (slot.key) visit(slot.key, slot.value);
+    }
+  }
+
+  // Keys that come in the order of another map would crowd a map that has yet to grow.
+  void reserve(size_t count) {
+    while (3 * count >= 2 * slots_.size()) grow();
+  }
+
   void prefetch(uint64_t key) const {
     if (size_) __builtin_prefetch(&slots_[key & (slots_.size() - 1)]);
   }

@@ -4,6 +4,7 @@
 #include "autoencoder/phrase_scorer.h"
 #include "autoencoder/two_pass_scorer.h"
 #include "syntax/syntax_scorer.h"
+#include "trained/context_scorer.h"
 #include "trained/trained_scorer.h"
 
 namespace moses_ff {
@@ -20,6 +21,7 @@ ScorerType registered() {
 inline const std::vector<ScorerType>& registry() {
   static const std::vector<ScorerType> types = {
       registered<TrainedScorer>(),
+      registered<ContextScorer>(),
       registered<SyntaxScorer>(),
       registered<PhraseScorer>(),
       registered<TwoPassScorer>(),

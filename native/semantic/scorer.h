@@ -51,6 +51,9 @@ struct ScorerType {
   // decoder may pass the entry as an annotation, and Moses refuses the line.
   std::string input_key;
   std::vector<std::string> score_names;
+  // For scores that rise with the fit, their usual weights as shares of the language model's.
+  // Tuning leans towards these, and stays above 0.
+  std::vector<float> usual_weights;
   bool uses_source_context = true, has_state = false;            // which of the two hooks to call
   void (*check)(const Settings&) = nullptr;                      // for what `keys` cannot say
   Scorer* (*make)(const ModelFile&, const Settings&) = nullptr;  // the registry sets it
@@ -83,6 +86,15 @@ struct AppliedRule {
       visit(at, is_gap);
       at = is_gap ? gaps[gap++].end : at + 1;
     }
+  }
+
+  // Where in the input a symbol of the source side begins.
+  uint32_t position_of(uint32_t symbol) const {
+    uint32_t at = span.begin + symbol;
+    for (size_t gap = 0; gap < gap_count && gaps[gap].begin < at; ++gap) {
+      at += gaps[gap].end - gaps[gap].begin - 1;
+    }
+    return at;
   }
 
   const void* prepared;  // not aligned; null if prepare() wrote nothing

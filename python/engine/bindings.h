@@ -9,6 +9,7 @@
 #include <chrono>
 
 #include "common/buffer.h"
+#include "common/error.h"
 #include "common/interrupt.h"
 
 // Any contiguous buffer, which the caller keeps alive.
@@ -91,6 +92,18 @@ auto pickled_as_bytes() {
   return py::pickle(
       [](const T& self) { return py::bytes(reinterpret_cast<const char*>(&self), sizeof self); },
       [](const py::bytes& state) { return load<T>(std::string_view(state).data()); });
+}
+
+inline void translate_input_errors() {
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const InputError& error) {
+      // A message may quote bytes from a damaged file.
+      py::set_error(py::module_::import("moses_ff.errors").attr("InputError"),
+                    py::bytes(error.what()).attr("decode")("utf-8", "replace"));
+    }
+  });
 }
 
 // Lets one thread stop the calls that others are making.

@@ -1,16 +1,12 @@
 #include "bindings.h"
-#include "common/error.h"
 #include "features/callback_feature.h"
 
 PYBIND11_MODULE(_engine, module) {
   using namespace moses_ff;
+  translate_input_errors();
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
       std::rethrow_exception(thrown);
-    } catch (const InputError& error) {
-      // A message may quote bytes from a damaged file.
-      py::set_error(py::module_::import("moses_ff.errors").attr("InputError"),
-                    py::bytes(error.what()).attr("decode")("utf-8", "replace"));
     } catch (const CallbackFailed&) {
       // The feature's own exception is still set.
     }

@@ -95,6 +95,7 @@ void bind_registry(py::module_& module) {
       .def_readonly("model_kind", &ScorerType::model_kind)
       .def_readonly("input_key", &ScorerType::input_key)
       .def_readonly("score_names", &ScorerType::score_names)
+      .def_readonly("usual_weights", &ScorerType::usual_weights)
       .def_readonly("has_state", &ScorerType::has_state)
       .def("check",
            [](const ScorerType& self, const Given& given) { check_settings(self, {given}); })
@@ -116,6 +117,8 @@ void bind_vectors(py::module_& module) {
   module.attr("MAX_SPLIT_BYTES") = kMaxSplitBytes;
   module.attr("TAGS") = std::vector<std::string>(kTags, kTags + kTagCount);
   module.attr("WIDEST_SPAN") = kWidestSpan;
+  module.attr("HISTORY") = kHistory;
+  module.attr("LONGEST_JUMP") = kLongestJump;
   module.def("spellings", &spellings);
   module.def("embed_words", &embed_words, "tokens"_a, "merges"_a, "token_vectors"_a, "words"_a);
 
@@ -127,6 +130,9 @@ void bind_vectors(py::module_& module) {
       .def(py::init<const std::string&>())
       .def_property_readonly("id", &ModelFile::id)
       .def_property_readonly("kind_name", &ModelFile::kind)
+      .def("has_section", [](const ModelFile& self, const std::string& name) {
+        return self.has_section(name);
+      })
       .def("section", [](const ModelFile& self, const std::string& name) {
         return py::bytes(view(self.section(name)));
       });

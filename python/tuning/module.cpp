@@ -1,4 +1,5 @@
 #include "../engine/bindings.h"
+#include "tuning/expected_bleu.h"
 #include "tuning/line_search.h"
 #include "tuning/mira.h"
 
@@ -18,6 +19,13 @@ PYBIND11_MODULE(_tuning, module) {
                              [](const Pool& self) { return self.sentences().size(); })
       .def("decoded_bleu", &Pool::decoded_bleu)
       .def("bleu", &Pool::bleu, "weights"_a, WithoutGil())
+      .def(
+          "expected_bleu",
+          [](const Pool& self, const Weights& weights) {
+            const ExpectedBleu found(self, weights);
+            return std::pair(found.value, found.gradient);
+          },
+          "weights"_a, WithoutGil())
       .def("covariance", &Pool::covariance, WithoutGil())
       .def("best_step", &LineSearch::best_step, "weights"_a, "direction"_a, WithoutGil());
   py::class_<Mira>(module, "Mira")

@@ -9,6 +9,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from moses_ff import _training
+
 Floats = NDArray[np.floating]
 Weights = dict[str, Floats]
 Backward = Callable[[Floats], Floats]
@@ -19,6 +21,10 @@ def initial_matrix(inputs: int, outputs: int, random: np.random.Generator) -> Fl
     reach = (6 / (inputs + outputs)) ** 0.5
     weights = random.uniform(-reach, reach, (inputs, outputs))
     return np.vstack([np.zeros(outputs), weights]).astype(np.float32)
+
+
+def normal(random: np.random.Generator, *shape: int, spread: float) -> Floats:
+    return (spread * random.standard_normal(shape)).astype(np.float32)
 
 
 def affine_gradient(inputs: Floats, deltas: Floats) -> Floats:
@@ -47,9 +53,14 @@ def dropout(
     """y = m x and dx = m dy, where m is 0 or 1 / (1 - rate). Without `random`, m is 1."""
     if random is None:
         return inputs, lambda deltas: deltas
-    noise = np.frombuffer(random.bytes(inputs.size), np.uint8).reshape(inputs.shape)
-    mask = (noise >= round(256 * rate)) * np.float32(1 / (1 - rate))
-    return inputs * mask, lambda deltas: deltas * mask
+    seed = int(random.integers(2**32))
+
+    def masked(values: Floats) -> Floats:
+        outputs = np.empty(values.shape, values.dtype)
+        _training.dropout(outputs, values, rate, seed)
+        return outputs
+
+    return masked(inputs), masked
 
 
 def sigmoid(logits: Floats) -> Floats:
@@ -75,53 +86,31 @@ def lstm(
     projected, back_to_inputs = affine(f"{name}/input", inputs, weights, gradients)
     recurrent = weights[f"{name}/recurrent"]  # by direction
     width, count, kind = recurrent.shape[1], len(inputs) // length, inputs.dtype
-    by_direction = projected.reshape(length, count, 2, 4, width).transpose(2, 0, 3, 1, 4)
-    # By step, gate, direction and sentence: each gate of a step is then one block.
-    gates = np.empty((length, 4, 2, count, width), kind)
-    gates[:, :, 0], gates[:, :, 1] = by_direction[0], by_direction[1, ::-1]
-    by_gate = np.ascontiguousarray(recurrent.reshape(2, width, 4, width).transpose(2, 0, 1, 3))
-    cells, states = np.zeros((2, length + 1, 2, count, width), kind)
-    squashed = np.empty_like(cells[1:])
-    for t, gate in enumerate(gates):
-        gate += states[t] @ by_gate
-        np.tanh(gate, out=gate)
-        for sigmoids in gate[:2], gate[3]:
-            sigmoids += 1
-            sigmoids *= 0.5
-        np.multiply(gate[1], cells[t], out=cells[t + 1])
-        cells[t + 1] += gate[0] * gate[2]
-        np.multiply(gate[3], np.tanh(cells[t + 1], out=squashed[t]), out=states[t + 1])
+    gates = projected.reshape(length, count, 2, 4 * width)
+    # By position, with zeros before the first and after the last.
+    cells, states = np.zeros((2, length + 2, count, 2, width), kind)
+    orders = [(range(1, length + 1), -1), (range(length, 0, -1), 1)]
+    for way, (positions, back) in enumerate(orders):
+        gate, cell, state = gates[:, :, way], cells[:, :, way], states[:, :, way]
+        for t in positions:
+            carried = state[t + back] @ recurrent[way]
+            _training.lstm_forward(gate[t - 1], cell[t], state[t], carried, cell[t + back])
 
     def backward(deltas: Floats) -> Floats:
-        d_outputs = deltas.reshape(length, count, 2, width)
-        d_gates = np.empty((2, length, count, 4, width), kind)
-        d_state, d_cell = np.zeros((2, 2, count, width), kind)
-        d_gate = np.empty_like(gates[0])
-        transposed = np.ascontiguousarray(recurrent.transpose(0, 2, 1))
-        for t in reversed(range(length)):
-            gate = gates[t]
-            d_state[0] += d_outputs[t, :, 0]
-            d_state[1] += d_outputs[length - 1 - t, :, 1]
-            d_cell += d_state * (gate[3] - states[t + 1] * squashed[t])
-            np.subtract(1, gate, out=d_gate)
-            d_gate *= gate
-            d_gate += d_gate
-            d_gate[0] *= gate[2]
-            d_gate[1] *= cells[t]
-            np.multiply(1 - gate[2] * gate[2], gate[0], out=d_gate[2])
-            d_gate[:3] *= d_cell
-            d_gate[3] *= d_state * squashed[t]
-            d_gates[:, t] = d_gate.transpose(1, 2, 0, 3)
-            d_cell *= gate[1]
-            d_state = d_gates[:, t].reshape(2, count, -1) @ transposed
-        flat = d_gates.reshape(2, length, count, -1)
-        earlier = states[:-1].transpose(1, 3, 0, 2).reshape(2, width, -1)
-        gradients[f"{name}/recurrent"] = earlier @ flat.reshape(2, length * count, -1)
-        return back_to_inputs(_side_by_side(flat[0], flat[1]))
+        """The gates' gradients take their place."""
+        d_recurrent = gradients[f"{name}/recurrent"] = np.empty_like(recurrent)
+        for way, (positions, back) in enumerate(orders):
+            gate, cell = gates[:, :, way], cells[:, :, way]
+            d_output = deltas.reshape(length, count, 2, width)[:, :, way]
+            d_state, d_cell = np.zeros((2, count, width), kind)
+            transposed = np.ascontiguousarray(recurrent[way].T)
+            for t in reversed(positions):
+                _training.lstm_backward(
+                    gate[t - 1], d_cell, cell[t + back], cell[t], d_output[t - 1], d_state
+                )
+                d_state = gate[t - 1] @ transposed
+            earlier = states[1 + back : 1 + back + length].reshape(-1, 2, width)[:, way]
+            d_recurrent[way] = earlier.T @ gates.reshape(-1, 2, 4 * width)[:, way]
+        return back_to_inputs(projected)
 
-    return _side_by_side(states[1:, 0], states[1:, 1]), backward
-
-
-def _side_by_side(forward: Floats, reverse: Floats) -> Floats:
-    joined = np.concatenate([forward, reverse[::-1]], axis=2)
-    return joined.reshape(-1, joined.shape[2])
+    return states[1:-1].reshape(len(inputs), -1), backward

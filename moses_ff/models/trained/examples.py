@@ -1,37 +1,42 @@
 """What a word-aligned corpus says about each source word and span, as the network learns it."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
-from moses_ff import _engine
 from moses_ff.corpus.aligned import AlignedCorpus, Compact, Integers, Text
 from moses_ff.models.nn.layers import Floats
+from moses_ff.models.trained.spellings import Spellings
 
 _UNLINKED = ""  # what a word without links is translated as
 _MARKERS = ("<s>", "</s>")
-_LEAST_WORD_COUNT = 2
-_LEAST_AFFIX_TYPES = 3
 
 
 @dataclass(frozen=True)
 class Batch:
     """Sentences of one length, with their markers."""
 
-    positions: Integers  # in `Examples.words`, by position in the sentence and then by sentence
+    sentences: Integers
+    starts: Integers  # in `Examples.words`
     length: int
 
     @property
     def count(self) -> int:
-        return len(self.positions) // self.length
+        return len(self.sentences)
+
+    @cached_property
+    def positions(self) -> Integers:
+        """In `Examples.words`, by position in the sentence and then by sentence."""
+        return (self.starts + np.arange(self.length)[:, None]).ravel()
 
     def split(self, parts: int) -> list["Batch"]:
-        columns = np.array_split(self.positions.reshape(self.length, -1), parts, axis=1)
-        return [Batch(part.ravel(), self.length) for part in columns if part.size]
+        return [
+            Batch(self.sentences[i::parts], self.starts[i::parts], self.length)
+            for i in range(min(parts, self.count))
+        ]
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ class NoiseContrast:
     pairs: Integers
     is_observed: Floats
     weights: Floats
-    sizes: Integers  # of each word's part
+    words: Integers  # that each belongs to
 
 
 @dataclass(frozen=True)
@@ -63,16 +68,16 @@ class Examples:
 
     def __init__(self, corpus: AlignedCorpus, neighbour_count: int) -> None:
         self.lengths = corpus.source.lengths + 2
-        self._starts = np.cumsum(self.lengths) - self.lengths
-        sources, targets = _between_markers(corpus.source), _between_markers(corpus.target)
-        self.source_words, numbers = _numbered(corpus.source, corpus.vocabulary)
+        self.starts = np.cumsum(self.lengths) - self.lengths
+        sources, targets = between_markers(corpus.source), between_markers(corpus.target)
+        self.source_words, numbers = numbered(corpus.source, corpus.vocabulary)
         self.words = np.full(self.lengths.sum(), len(self.source_words) + 1)
-        self.words[self._starts], self.words[sources] = len(self.source_words), numbers
+        self.words[self.starts], self.words[sources] = len(self.source_words), numbers
         self.source_words += _MARKERS
         self.word_counts = np.bincount(self.words)
-        self._index_spellings()
+        self.spellings = Spellings(self.source_words, self.word_counts)
 
-        self.target_words, numbers = _numbered(corpus.target, corpus.vocabulary)
+        self.target_words, numbers = numbered(corpus.target, corpus.vocabulary)
         # The most frequent words are classes of their own. Then come the rest, and the markers.
         self.neighbour_count = min(neighbour_count, len(self.target_words))
         self._classes = np.full(targets[-1] + 2, self.neighbour_count + 1)
@@ -102,7 +107,7 @@ class Examples:
         for number in random.permutation(len(groups)):
             group = groups[number]
             length = int(self.lengths[group[0]])
-            yield Batch((self._starts[group] + np.arange(length)[:, None]).ravel(), length)
+            yield Batch(group, self.starts[group], length)
 
     def with_noise(
         self, positions: Integers, samples: int, random: np.random.Generator
@@ -130,21 +135,21 @@ class Examples:
         pairs[~is_observed] = self._pairs_by_word[drawn.ravel()]
         weights = np.where(is_observed, 1, ((end - first) / self.word_counts[words])[word_of])
         return NoiseContrast(
-            pairs, is_observed.astype(np.float32), weights.astype(np.float32), sizes
+            pairs, is_observed.astype(np.float32), weights.astype(np.float32), word_of
         )
 
     def span_facts(self, batch: Batch, widths: Sequence[int]) -> SpanFacts:
         """For the spans between the markers that have one of the rising `widths`."""
         inner = batch.positions.reshape(batch.length, -1)[1:-1]
-        firsts, lasts = self._first_target[inner], self._last_target[inner]
+        starts, ends = self._first_target[inner], self._last_target[inner]
         counts = self._link_counts[inner]
-        middles = np.where(counts > 0, firsts + lasts, np.nan)
-        first, last, links = firsts, lasts, counts
+        middles = np.where(counts > 0, starts + ends, np.nan)
+        first, last, links = starts, ends, counts
         parts = []
         for width in range(1, widths[-1] + 1):
             if width > 1:
-                first = np.minimum(first[:-1], firsts[width - 1 :])
-                last = np.maximum(last[:-1], lasts[width - 1 :])
+                first = np.minimum(first[:-1], starts[width - 1 :])
+                last = np.maximum(last[:-1], ends[width - 1 :])
                 links = links[:-1] + counts[width - 1 :]
             if width in widths:
                 parts.append((first, last, links, middles[: len(first)] - middles[width - 1 :]))
@@ -165,26 +170,6 @@ class Examples:
         grows = self._is_unlinked[places] & (random.random(places.shape) < 0.5)
         return np.asarray(self._classes.take(places + outward * grows))
 
-    def _index_spellings(self) -> None:
-        """`spelled` has a column for each of `spellings`, and a row a word. Then it has the same
-        words again as if unseen: by their affixes alone."""
-        found = list(map(_engine.spellings, self.source_words))
-        types = Counter(affix for each in found for affix in each[1:])
-        unseen = [[a for a in each[1:] if types[a] >= _LEAST_AFFIX_TYPES] for each in found]
-        seen = [
-            [word, *affixes] if count >= _LEAST_WORD_COUNT else affixes
-            for word, count, affixes in zip(
-                self.source_words, self.word_counts, unseen, strict=True
-            )
-        ]
-        self.spellings = list(dict.fromkeys(part for row in seen for part in row))
-        numbers = {part: i for i, part in enumerate(self.spellings)}
-        columns = np.array([numbers[part] for row in seen + unseen for part in row], np.int32)
-        self.spelled = csr_array(
-            (np.ones(len(columns), np.float32), columns, np.cumsum([0, *map(len, seen + unseen)])),
-            (2 * len(seen), len(numbers)),
-        )
-
     def _hosts(self, linked: Compact, places: Integers) -> tuple[Integers, Integers]:
         """The target words without links, each with the next link of its sentence."""
         unlinked = np.flatnonzero(self._is_unlinked[places[: linked[-1]]])
@@ -199,9 +184,9 @@ class Examples:
         self.pair_sources, self.pair_targets = np.divmod(codes, len(self.target_words))
         self.pair_counts = np.bincount(pairs)
         self._pairs_by_word = np.repeat(np.arange(len(codes)), self.pair_counts)
-        self._first_pair_of_word = _firsts(self.words[places], len(self.source_words))
+        self._first_pair_of_word = firsts(self.words[places], len(self.source_words))
         self._pairs_by_place = pairs[np.argsort(places, kind="stable")]
-        self._first_pair_of_place = _firsts(places, len(self.words))
+        self._first_pair_of_place = firsts(places, len(self.words))
 
     def _place_translations(self, sources: Integers, targets: Integers, words: Integers) -> None:
         """From the two ends of each link, and the places of all target words."""
@@ -210,19 +195,19 @@ class Examples:
         self._last_target = np.zeros(len(self.words), np.int64)
         np.minimum.at(self._first_target, sources, targets)
         np.maximum.at(self._last_target, sources, targets)
-        self._links_before_target = _firsts(targets, len(self._classes))
+        self._links_before_target = firsts(targets, len(self._classes))
         self._is_unlinked = np.zeros(len(self._classes), bool)
         self._is_unlinked[words] = True
         self._is_unlinked[targets] = False
 
 
-def _between_markers(text: Text) -> Integers:
+def between_markers(text: Text) -> Integers:
     """Each word's place, once every sentence has one more before it and after it."""
     sentences = np.repeat(np.arange(len(text.lengths)), text.lengths)
     return np.arange(len(sentences)) + 2 * sentences + 1
 
 
-def _numbered(text: Text, vocabulary: Sequence[str]) -> tuple[list[str], Integers]:
+def numbered(text: Text, vocabulary: Sequence[str]) -> tuple[list[str], Integers]:
     """The text's own words, the most frequent first, and the text in their numbers."""
     counts = np.bincount(text.words)
     ranked = np.argsort(-counts, kind="stable")
@@ -231,6 +216,6 @@ def _numbered(text: Text, vocabulary: Sequence[str]) -> tuple[list[str], Integer
     ]
 
 
-def _firsts(keys: Integers, size: int) -> Integers:
+def firsts(keys: Integers | Compact, size: int) -> Integers:
     """Where each key's items would begin if they were sorted, and then the end."""
     return np.concatenate([[0], np.cumsum(np.bincount(keys, minlength=size))])

@@ -1,14 +1,15 @@
 """The trained method."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from moses_ff import _engine
 from moses_ff.corpus.aligned import AlignedCorpus, read_aligned_corpus
 from moses_ff.corpus.size import CorpusSize
 from moses_ff.files import StrPath
-from moses_ff.machine.memory import MB, library_bytes
+from moses_ff.machine.memory import MB
 from moses_ff.models.method import RuleMethod
-from moses_ff.models.model_file import require_model_output, write_model
+from moses_ff.models.model_file import open_model, require_model_output, write_model
 from moses_ff.models.trained.settings import TrainedSettings
 
 
@@ -18,6 +19,13 @@ class Trained(RuleMethod):
 
     name = kind = "trained"
     keys = "similarity=dot"
+
+    def features(self, model: StrPath | None = None) -> dict[str, str]:
+        """Models of the first release lack the target context."""
+        lacks = (
+            model and Path(model).exists() and not open_model(model).has_section("context/words")
+        )
+        return super().features() | ({} if lacks else {"SemTarget": "SemanticContext"})
 
     def train(self, corpus: AlignedCorpus, output: StrPath, threads: int | None) -> None:
         from moses_ff.models.trained.training import train_network
@@ -33,11 +41,8 @@ class Trained(RuleMethod):
         return network + max(indexing, learning)
 
     def model_bytes(self, size: CorpusSize) -> float:
-        a_type = 2 * self.settings.embedding + 3 * self.settings.dimension
+        a_type = 3 * self.settings.embedding + 3 * self.settings.dimension
         return MB + self._sample(size).bytes_at(word=2, type=a_type)
-
-    def library_bytes(self) -> int:
-        return library_bytes("scipy.sparse")
 
     def decoration(
         self, model: _engine.ModelFile, corpus: _engine.Corpus, *, stores: bool
@@ -45,7 +50,7 @@ class Trained(RuleMethod):
         return _engine.TrainedDecoration(model, corpus, stores=stores)
 
     def _sample(self, size: CorpusSize) -> CorpusSize:
-        return size.at_most(self.settings.max_words / size.source.words)
+        return size.at_most(self.settings.sampled_share(size.source.words))
 
 
 def train_vectors(

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import tomli
 
+from moses_ff import _engine
 from moses_ff.decoding.feature_specs import COUNT_TYPE, OWN_TYPE, VECTOR_TYPES
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, read_text, require_files
@@ -88,6 +89,7 @@ class Settings:
     lm_order: int = DEFAULT_ORDER
     cutoffs: bool = True  # those that `train` chooses for a large corpus
     check_parallel: bool = True
+    respell: bool = True
 
     def __post_init__(self) -> None:
         TuneSettings(self.optimizer, self.runs, self.seed, self.pop_limit)
@@ -102,7 +104,7 @@ class Variant:
     features: tuple[str, ...] = ()  # lines of moses.ini, without their names and files
     method: str = ""  # of decorating
     shuffle: bool = False
-    without: tuple[str, ...] = ()  # scores of the method that stay at weight 0
+    without: tuple[str, ...] = ()  # scores of its features that stay at weight 0
     encoder: str = ""  # for a method that has a choice
     similarity: int = 0  # the dimension of a bilingual model whose two scores the rules get
     prune: str = ""  # a method
@@ -114,8 +116,10 @@ class Variant:
     published: str = ""  # a figure to print beside ours
 
     def __post_init__(self) -> None:
-        scores = self.vectors.score_names if self.vectors else ()
         types = {line.partition(" ")[0] for line in self.features}
+        kind = self.vectors and self.vectors.kind
+        scorers = (s for s in _engine.SCORER_TYPES if s.feature in types and s.model_kind == kind)
+        scores = [name for scorer in scorers for name in scorer.score_names]
         for wrong, cause in (
             (self.method not in ("", *METHODS), f"the methods are {', '.join(METHODS)}"),
             (
@@ -131,7 +135,7 @@ class Variant:
             (self.shuffle and not self.method, "shuffle needs a method"),
             (
                 {*self.without} - {*scores},
-                f"without takes the scores of the method: {', '.join(scores) or 'it has none'}",
+                f"without takes the features' scores: {', '.join(scores) or 'they have none'}",
             ),
         ):
             if wrong:

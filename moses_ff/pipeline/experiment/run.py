@@ -10,11 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from moses_ff.corpus.eflomal_program import find_eflomal
 from moses_ff.corpus.parse import load_pipeline
 from moses_ff.decoding.config import check_config
 from moses_ff.decoding.decoder import Decoder
-from moses_ff.decoding.feature_specs import VECTOR_TYPES, check_feature
+from moses_ff.decoding.feature_specs import VECTOR_TYPES, check_feature, scorer_of
 from moses_ff.decoding.ini import Ini
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, require_files
@@ -80,8 +79,6 @@ def _require_data(data: Data, folder: Path) -> None:
             require_files(path)
             if path.resolve().is_relative_to(folder.resolve()):
                 raise InputError(f"{path} is inside {folder}; name a new folder for the experiment")
-    if not data.alignment:
-        find_eflomal()
     if data.parser and not data.parses:
         load_pipeline(data.parser)
 
@@ -155,9 +152,13 @@ class _Runner:
 
     def _outcome(self, name: str, ini: Ini, files: Files) -> Outcome:
         settings, variant = self._planned.settings, self._planned.systems[name]
-        scores = variant.vectors.score_names if variant.vectors else ()
-        still = list(map(scores.index, variant.without))
-        fixed = {each.name: still for each in ini.features() if still and each.type in VECTOR_TYPES}
+        fixed = {
+            feature.name: [
+                i for i, name in enumerate(scorer.score_names) if name in variant.without
+            ]
+            for feature in ini.features()
+            if variant.without and (scorer := scorer_of(feature))
+        }
         setup = Setup(ini, files, fixed)
         runs = [
             TuneSettings(settings.optimizer, seed=settings.seed + run)
@@ -165,7 +166,7 @@ class _Runner:
         ]
         with tuner(setup, self._files.dev, self._cache, self._threads) as tune:
             if name == BASELINE:
-                self._starts = [tune("tune", run, {}).weights for run in runs]
+                self._starts = [tune("tune", run.rough(), {}).weights for run in runs]
             starts = map(_with_similarities, self._starts) if variant.similarity else self._starts
             found = [
                 tune("tune", replace(run, refine=True), start)

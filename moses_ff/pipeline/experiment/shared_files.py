@@ -18,11 +18,13 @@ from moses_ff.pipeline.steps.language_models import any_fits, language_model, ow
 from moses_ff.pipeline.steps.preparation import Prepared, align_corpus, encode_dev, prepare
 from moses_ff.pipeline.steps.rule_tables import PARSES, PrunedTable, RuleTables, sensible_cutoffs
 from moses_ff.pipeline.steps.tuning import Setup
+from moses_ff.pipeline.steps.unknown_words import known_words, respelt
 from moses_ff.pipeline.texts import Texts
 from moses_ff.pruning.prune import families_needed
 from moses_ff.storage.step_cache import Artifact, Files, StepCache, digest_of_lines
 from moses_ff.system.layout import TABLE, VECTORS
 from moses_ff.system.line_reading import reader_of
+from moses_ff.text import respelling
 
 
 class SharedFiles:
@@ -42,15 +44,21 @@ class SharedFiles:
             corpus = Prepared(Artifact.of(data.source), Artifact.of(data.target), links)
         else:
             corpus = prepare(texts, data.recipe(settings), cache, threads)
-        self.processors = corpus.processors
-        self.read_line = reader_of(corpus.text_pair())
+        aligned = align_corpus(corpus, DEFAULT_HEURISTIC, settings.seed, cache, threads)
+        self.processors, respeller = dict(corpus.processors), None
         self.dev = encode_dev(corpus, [dev.sources, *dev.references], cache, threads)
+        # Parses that the user brings are of the sentences as they stand.
+        if settings.respell and not (data.subwords or data.parses):
+            known = self.processors[respelling.FILE_NAME] = known_words(aligned, cache)
+            self.dev[0] = respelt(self.dev[0], known, cache)
+            respeller = respelling.Respeller.load(known.path.parent)
+        self.read_line = reader_of(corpus.text_pair(), respeller)
 
         def encode_test(folder: Path) -> None:
             lines = map(self.read_line, test.sources)
             write_lines(folder / "text", (s.encoded for line in lines for s in line.sentences))
 
-        depends_on = [digest_of_lines(test.sources), corpus.processors]
+        depends_on = [digest_of_lines(test.sources), self.processors]
         self._inputs = [self.dev[0], cache.run("tokenize-test", depends_on, encode_test)["text"]]
         if not data.lm:
             self._model = language_model(cache, "lm", corpus.target, settings.lm_order)
@@ -58,7 +66,6 @@ class SharedFiles:
             self._model = own_language_model(cache, "own-lm", data.lm)
             if not (data.tokenized or any_fits([data.lm], [self._model], corpus.target)):
                 raise InputError(f"{data.lm} does not fit the tokens of raw text; leave lm out")
-        aligned = align_corpus(corpus, DEFAULT_HEURISTIC, cache, threads)
         cutoffs = sensible_cutoffs(corpus.source.path) if settings.cutoffs else Cutoffs()
         self._tables = RuleTables(
             aligned, experiment.limits, cutoffs, settings.seed, cache, threads

@@ -96,15 +96,16 @@ def encode_monolingual(
 
 
 def align_corpus(
-    corpus: Prepared, heuristic: str, cache: StepCache, threads: int | None
+    corpus: Prepared, heuristic: str, seed: int, cache: StepCache, threads: int | None
 ) -> list[Artifact]:
     """The source, the target and their links."""
     source, target = corpus.source, corpus.target
 
     def link(folder: Path) -> None:
-        align(source.path, target.path, folder / "links", heuristic=heuristic, threads=threads)
+        paths = source.path, target.path, folder / "links"
+        align(*paths, heuristic=heuristic, seed=seed, threads=threads)
 
-    links = corpus.links or cache.run("align", [source, target, heuristic], link)["links"]
+    links = corpus.links or cache.run("align", [source, target, heuristic, seed], link)["links"]
     if not corpus.anchors:
         return [corpus.source, corpus.target, links]
     inputs = [corpus.source, corpus.target, links, corpus.anchors]

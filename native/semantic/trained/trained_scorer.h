@@ -17,6 +17,7 @@ class TrainedScorer : public Scorer {
     type.model_kind = "trained";
     type.keys = {{"similarity", {"dot"}}, {"side", {"source"}}, {"glue", {}}};
     type.score_names = {"words", "gaps", "order"};
+    type.usual_weights = {0.5, 0.3, 0.25};
     type.check = [](const Settings& settings) {
       if (settings.number("glue")) throw InputError("a trained model has no glue constant");
     };

@@ -1,6 +1,5 @@
 import shutil
 from types import SimpleNamespace
-from unittest import mock
 
 import pytest
 from hypothesis import settings
@@ -53,22 +52,14 @@ def trained(sample, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def system(tmp_path_factory):
-    """A system trained on the raw sample corpus. Tests must not change it.
-
-    eflomal takes no seed, so this gets the links that it once gave. Other tests run it.
-    """
-
-    def recorded_links(source, target, output, **_):
-        shutil.copy(CORPUS[2], output)
-
-    with mock.patch("moses_ff.pipeline.steps.preparation.align", recorded_links):
-        return moses_ff.train(
-            SAMPLE / "train.de",
-            SAMPLE / "train.en",
-            dev_source=SAMPLE / "dev.de",
-            dev_target=SAMPLE / "dev.en",
-            output=tmp_path_factory.mktemp("trained") / "my système",
-        )
+    """A system trained on the raw sample corpus. Tests must not change it."""
+    return moses_ff.train(
+        SAMPLE / "train.de",
+        SAMPLE / "train.en",
+        dev_source=SAMPLE / "dev.de",
+        dev_target=SAMPLE / "dev.en",
+        output=tmp_path_factory.mktemp("trained") / "my système",
+    )
 
 
 @pytest.fixture(scope="session")

@@ -24,6 +24,7 @@ from moses_ff.files import read_lines
 
 RECORDED = ROOT / "tests/moses/recorded"
 TABLE_PAIRS = 12
+TRAINED = {"trained": None, "context": ""}
 OUTPUTS = ("nbest.txt", "trace.txt", "alignment.txt")
 INPUT = as_input(
     [
@@ -76,15 +77,16 @@ def decoding_flags(folder):
     ]
 
 
-def trained_flags(folder):
+def trained_flags(folder, name):
     """Likewise for the default method, with n-best lists alone.
 
-    Training differs from machine to machine, so a small model is kept with the outputs.
+    Training differs from machine to machine, so small models are kept with the outputs:
+    "trained" is of the first release, and "context" has the target context too.
     """
-    table, decorated, model = folder / "rules", folder / "trained", RECORDED / "trained.model"
+    table, decorated, model = folder / "rules", folder / "trained", RECORDED / f"{name}.model"
     moses_ff.extract(*CORPUS, table, glue_grammar=folder / "glue-grammar", good_turing=True)
     moses_ff.decorate(table, *CORPUS, model, decorated)
-    ini = write_trained_ini(folder / "trained.ini", decorated, model)
+    ini = write_trained_ini(folder / "trained.ini", decorated, model, context=TRAINED[name])
     few_glue_rules = ["-weight-overwrite", "TM1= -1"]  # or hardly a rule would have a gap
     return [
         "-f",
@@ -106,8 +108,9 @@ def record(folder):
     for name in OUTPUTS:
         shutil.copy(folder / name, RECORDED)
     (RECORDED / "weights.txt").write_text(moses_program("bin/moses", *flags, "-show-weights"))
-    lists = moses_program("bin/moses", *trained_flags(folder), stdin=TRAINED_INPUT)
-    (RECORDED / "trained-nbest.txt").write_text(lists)
+    for name in TRAINED:
+        lists = moses_program("bin/moses", *trained_flags(folder, name), stdin=TRAINED_INPUT)
+        (RECORDED / f"{name}-nbest.txt").write_text(lists)
 
 
 if __name__ == "__main__":

@@ -9,16 +9,21 @@ import pytest
 from oracles import TAGS, read_table
 from support import SAMPLE
 
+from moses_ff import TrainedSettings
 from moses_ff.files import read_lines, write_lines
 from moses_ff.models.autoencoder.autoencoder import initial_layers
 from moses_ff.models.autoencoder.training import language_sections
 from moses_ff.models.autoencoder.words import WordVectors
 from moses_ff.models.model_file import SIDES, write_model
-from moses_ff.models.registry import METHODS
 
 TOKENIZED = SAMPLE / "tokenized"
 CORPUS = tuple(TOKENIZED / f"train.{suffix}" for suffix in ("de", "en", "align"))
 SENTENCES = list(read_lines(TOKENIZED / "test.de"))
+TINY = TrainedSettings(
+    **dict.fromkeys(["dimension", "gap_dimension", "width", "span_width", "context_width"], 8),
+    **dict.fromkeys(["neighbours", "embedding", "target_embedding", "jump_width"], 6),
+    least_pair_count=1,
+)
 
 
 def corpus_options(corpus=CORPUS):
@@ -89,10 +94,14 @@ def write_semantic_ini(path, table, model, *, weight=0.7, glue=0.25, more=""):
     return write_ini(path, table, features=[feature], weights=[f"Sem0= {weight}"], more=more)
 
 
-def write_trained_ini(path, table, model):
-    feature = f"SemanticNonterminal name=Sem0 path={model} similarity=dot"
-    weights = " ".join(f"{0.3 - 0.05 * i:.2f}" for i in range(len(METHODS["trained"].score_names)))
-    return write_ini(path, table, features=[feature], weights=[f"Sem0= {weights}"])
+def write_trained_ini(path, table, model, *, context=None):
+    """`context` has any further keys of a line for the target context."""
+    features = [f"SemanticNonterminal name=Sem0 path={model} similarity=dot"]
+    weights = ["Sem0= 0.30 0.25 0.20"]
+    if context is not None:
+        features.append(f"SemanticContext name=Context path={model} {context}")
+        weights.append("Context= 0.35 0.15")
+    return write_ini(path, table, features=features, weights=weights)
 
 
 def as_input(sentences):

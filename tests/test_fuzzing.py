@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 from mutations import chances, edited_text, with_edited_group, with_edited_section
-from systems import first_pairs, write_ini
+from systems import TINY, first_pairs, write_ini
 
 import moses_ff
 from moses_ff import Decoder, InputError
@@ -13,7 +13,7 @@ from moses_ff.files import read_lines
 from moses_ff.grammar.packed import open_pack
 
 FEATURES = {
-    "trained": ["SemanticNonterminal similarity=dot"],
+    "trained": ["SemanticNonterminal similarity=dot", "SemanticContext"],
     "mean": ["SemanticNonterminal", "SemanticNonterminal side=target", "SemanticTwoPass"],
 }
 
@@ -26,10 +26,7 @@ def tiny(request, tmp_path_factory):
     limits = moses_ff.Limits(max_span=4)
     moses_ff.extract(*corpus, folder / "plain", glue_grammar=folder / "glue-grammar", limits=limits)
     if method == "trained":
-        widths = dict.fromkeys(
-            ["dimension", "gap_dimension", "width", "span_width", "embedding"], 8
-        )
-        moses_ff.train_vectors(*corpus, model, settings=moses_ff.TrainedSettings(**widths))
+        moses_ff.train_vectors(*corpus, model, settings=TINY)
     else:
         settings = moses_ff.EmbedSettings("brae", 4, min_count=1, rounds=1)
         moses_ff.embed(*corpus[:2], model, alignment=corpus[2], settings=settings)
@@ -39,7 +36,8 @@ def tiny(request, tmp_path_factory):
 
     def ini(table, model=model):
         lines = [f"{line} name=S{i} path={model}" for i, line in enumerate(FEATURES[method])]
-        weights = [f"S{i}= {'0.1 ' * (3 if method == 'trained' else 1)}" for i in range(len(lines))]
+        sizes = [3, 2] if method == "trained" else [1] * len(lines)
+        weights = [f"S{i}= {'0.1 ' * size}" for i, size in enumerate(sizes)]
         return write_ini(
             folder / "ini", table, features=lines, weights=weights, lm=folder / "lm.bin"
         )

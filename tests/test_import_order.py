@@ -13,7 +13,7 @@ FAMILIES = {type(method).__module__.split(".")[2] for method in METHODS.values()
 
 # Each may import those in the rows above it. Those in one row know nothing of each other.
 LAYERS = [
-    {"_engine", "_tuning", "feature", "errors", "progress"},
+    {"_engine", "_training", "_tuning", "feature", "errors", "progress"},
     {"files"},
     {"arguments", "machine", "storage"},
     {"text", "moses_checkout"},

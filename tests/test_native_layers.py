@@ -12,7 +12,7 @@ FAMILY = "semantic/FAMILY"
 # Each may include those in the rows above it. Those in one row know nothing of each other.
 LAYERS = [
     {"common"},
-    {"grammar", "semantic/core", "tuning"},
+    {"grammar", "semantic/core", "tuning", "alignment", "training"},
     {"semantic/scorer.h", "extraction"},
     {"semantic/similarity", "features"},
     {FAMILY, "lm", "search"},

@@ -95,6 +95,51 @@ class TrainedModel:
                     order += self.layer("swap", self.span(states, first, last))[0] / (last - first)
         return words, gaps, order
 
+    def context_scores(self, states, words, first=0):
+        """For each of `words` from `first` on, its score and its jump's. Each is a word with the
+        position of its source word."""
+        split = self.number("context/context_width")
+        width = split + self.number("context/jump_width")
+        *vectors, unknown, absent = self.matrix(
+            "context/vectors", self.number("context/target_embedding")
+        )
+        known = dict(zip(self.lines("context/words"), vectors, strict=True))
+        roles = [self.layer("context/roles", known.get(word, unknown)) for word, _ in words]
+        cut = self.layer("context/roles", absent)
+        places = [self.layer("context/positions", states[source]) for _, source in words]
+        for j in range(first, len(words)):
+            past = sum(
+                (roles[j - 1 - k] if k < j else cut)[k * width : (k + 1) * width] for k in range(3)
+            )
+            past = past + (
+                places[j - 1][width:] if j else self.matrix("context/no_source", width)[0]
+            )
+            distance = np.clip(words[j][1] - words[j - 1][1], -8, 8) + 8 if j else -1
+            here = places[j][:width] + self.matrix("context/jumps", width)[distance]
+            word = np.maximum(past + here, 0)[:split] @ roles[j][3 * width : -1] + roles[j][-1]
+            yield word, (np.maximum(past, 0) @ np.append([0] * split, here[split:]) if j else 0)
+
+
+def with_sources(parts, lone_source=None):
+    """From words with the sorted positions that they are linked to, each with its source word."""
+    sources = [linked[(len(linked) - 1) // 2] if linked else None for _, linked in parts]
+    for j in range(len(parts)):
+        nearest = (source for source in [*sources[j:], *sources[:j][::-1]] if source is not None)
+        yield parts[j][0], next(nearest, lone_source)
+
+
+def words_with_sources(node):
+    """Of a derivation."""
+    positions, parts = node.source_positions(), []
+    for j, part in enumerate(node.target_parts()):
+        if part in ("<s>", "</s>"):
+            parts.append((part, [node.span[1] - 1 if part == "</s>" else 0]))
+        elif isinstance(part, str):
+            parts.append((part, sorted(positions[i] for i, k in node.links if k == j)))
+        else:
+            parts += [(word, [source]) for word, source in words_with_sources(part)]
+    return list(with_sources(parts, node.span[0]))
+
 
 def translations_of(node, position):
     """A target word without links goes with the first source of the next one that has any."""

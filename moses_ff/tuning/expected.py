@@ -13,6 +13,7 @@ from moses_ff.tuning.space import Vector, WeightSpace
 
 _SHARPNESS = 20  # scores become log probabilities once the absolute weights add up to this
 _PRIOR_SENTENCES = 10  # the pull is this over the number of sentences, in BLEU a squared unit
+_FAR = 3  # units, past which it grows no stronger
 _CAUTION = 0.01  # the same towards the last weights: the pool says little of distant ones
 _MAX_STEPS = 40
 _TOLERANCE = 1e-5  # as a share of BLEU
@@ -41,8 +42,9 @@ def optimize(
     def loss(move: Vector) -> tuple[float, Vector]:
         bleu, gradient = pool.expected_bleu(origin + move @ geometry.axes)
         off = move - towards_prior
-        cost = (pull * off @ off + caution * move @ move) / 2
-        return cost - bleu, pull * off + caution * move - geometry.axes @ gradient
+        tapering = np.hypot(1, off / _FAR)  # the pseudo-Huber loss
+        cost = pull * _FAR**2 * (tapering - 1).sum() + caution * move @ move / 2
+        return cost - bleu, pull * off / tapering + caution * move - geometry.axes @ gradient
 
     with threadpool_limits(1):
         found = minimize(

@@ -135,7 +135,7 @@ class _Tuner:
                     and latest < earlier + _LARGE_GAIN
                 ):
                     break
-        chosen = -1 if history[-1] >= history[0] else int(np.argmax(history))
+        chosen = -1 if history[-1] > history[0] else int(np.argmax(history))
         return TuneRun(self.space.named(tried[chosen]), history[chosen], tuple(history))
 
     def climb(

@@ -67,9 +67,8 @@ class Chain {
     std::string bytes;
     append(bytes, Header{vocabulary_sizes_, counts_.words.size(), counts_.totals, counts_.jumps});
     for (const auto& word : counts_.words) append(bytes, word);
-    counts_.pairs.for_each_entry([&](uint64_t key, auto counts) {
-      append(bytes, SavedPair{key, counts});
-    });
+    counts_.pairs.for_each_entry(
+        [&](uint64_t key, auto counts) { append(bytes, SavedPair{key, counts}); });
     return bytes;
   }
 

@@ -20,11 +20,8 @@ ScorerType registered() {
 
 inline const std::vector<ScorerType>& registry() {
   static const std::vector<ScorerType> types = {
-      registered<TrainedScorer>(),
-      registered<ContextScorer>(),
-      registered<SyntaxScorer>(),
-      registered<PhraseScorer>(),
-      registered<TwoPassScorer>(),
+      registered<TrainedScorer>(), registered<ContextScorer>(), registered<SyntaxScorer>(),
+      registered<PhraseScorer>(),  registered<TwoPassScorer>(),
   };
   return types;
 }

@@ -104,8 +104,8 @@ void adam(size_t size, T* __restrict weights, const T* __restrict gradient, T* _
   for (size_t i = 0; i < size; ++i) {
     means[i] += (1 - step.mean_decay) * (gradient[i] - means[i]);
     squares[i] += (1 - step.square_decay) * (gradient[i] * gradient[i] - squares[i]);
-    weights[i] -= step.shrinking * weights[i] +
-                  step.rate * means[i] / (std::sqrt(squares[i]) + step.epsilon);
+    weights[i] -=
+        step.shrinking * weights[i] + step.rate * means[i] / (std::sqrt(squares[i]) + step.epsilon);
   }
 }
 

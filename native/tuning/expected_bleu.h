@@ -81,7 +81,8 @@ class ExpectedBleu {
     factors_.clear();
     double expected = 0;
     for (const Likely& each : likely) {
-      expected += each.probability * factors_.emplace_back(gain(candidates.statistics(each.candidate)));
+      expected +=
+          each.probability * factors_.emplace_back(gain(candidates.statistics(each.candidate)));
     }
     for (size_t i = 0; i < likely.size(); ++i) {
       factors_[i] = likely[i].probability * (factors_[i] - expected);

@@ -130,9 +130,8 @@ void bind_vectors(py::module_& module) {
       .def(py::init<const std::string&>())
       .def_property_readonly("id", &ModelFile::id)
       .def_property_readonly("kind_name", &ModelFile::kind)
-      .def("has_section", [](const ModelFile& self, const std::string& name) {
-        return self.has_section(name);
-      })
+      .def("has_section",
+           [](const ModelFile& self, const std::string& name) { return self.has_section(name); })
       .def("section", [](const ModelFile& self, const std::string& name) {
         return py::bytes(view(self.section(name)));
       });

@@ -46,12 +46,13 @@ void bind_alignment(py::module_& module) {
           "begin"_a, "end"_a, "posteriors"_a);
 
   py::class_<Chain>(module, "Chain")
-      .def(py::init([](const Pairs& pairs, Numbers<int32_t> stems, float rare_null, float frequent_null, float agreement,
-                       float copy) {
-             return Chain(pairs.sides(), std::move(stems), {rare_null, frequent_null, agreement, copy});
+      .def(py::init([](const Pairs& pairs, Numbers<int32_t> stems, float rare_null,
+                       float frequent_null, float agreement, float copy) {
+             return Chain(pairs.sides(), std::move(stems),
+                          {rare_null, frequent_null, agreement, copy});
            }),
-           "pairs"_a, "stems"_a, py::kw_only(), "rare_null"_a, "frequent_null"_a, "agreement"_a, "copy"_a,
-           py::keep_alive<1, 2>())
+           "pairs"_a, "stems"_a, py::kw_only(), "rare_null"_a, "frequent_null"_a, "agreement"_a,
+           "copy"_a, py::keep_alive<1, 2>())
       .def(
           "sweep",
           [](Chain& self, size_t begin, size_t end, Stage stage, int rounds, uint64_t seed) {

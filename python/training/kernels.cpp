@@ -91,7 +91,8 @@ void bind_for(py::module_& module) {
       "row_dots",
       [](M a, Rows a_rows, M b, Rows b_rows) {
         const size_t count = a_rows.size();
-        const int64_t *left = checked(a_rows, count, a.rows), *right = checked(b_rows, count, b.rows);
+        const int64_t *left = checked(a_rows, count, a.rows),
+                      *right = checked(b_rows, count, b.rows);
         require(a.width == b.width);
         Array<T> dots(count);
         T* out = dots.mutable_data();

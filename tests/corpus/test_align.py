@@ -1,14 +1,10 @@
-import os
 import random
 import signal
 import subprocess
-import sys
-import time
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
-from support import BIN, SAMPLE, refusal, run
+from support import BIN, SHARED, needs_shared, refusal, run
+from systems import CORPUS
 
 from moses_ff.corpus.align import MAX_ALIGNED_LENGTH, AlignmentCounts, align
 from moses_ff.files import read_lines, write_lines
@@ -21,7 +17,7 @@ def write_corpus(folder, pairs):
     write_lines(folder / "target", [target for _, target in pairs])
 
 
-def test_finds_a_known_alignment_and_skips_unusable_pairs(tmp_path, monkeypatch):
+def test_finds_a_known_alignment_and_skips_unusable_pairs(tmp_path):
     rng = random.Random(1)
     sentences = [rng.sample(range(25), 4) for _ in range(150)]
     # The last word moves to the front, so links in the wrong direction would differ. Python
@@ -35,7 +31,6 @@ def test_finds_a_known_alignment_and_skips_unusable_pairs(tmp_path, monkeypatch)
     ]
     skipped = [("", "t1"), ("s1", " "), ("s1 " * (MAX_ALIGNED_LENGTH + 1), "t1")]
     write_corpus(tmp_path, skipped + pairs)
-    monkeypatch.setenv("PATH", "")
 
     counts = align(tmp_path / "source", tmp_path / "target", tmp_path / "links.gz", threads=1)
 
@@ -44,7 +39,6 @@ def test_finds_a_known_alignment_and_skips_unusable_pairs(tmp_path, monkeypatch)
     assert len(lines) == 153
     assert lines[:3] == ["", "", ""]
     assert lines.count("0-1 1-2 2-3 3-0") > 135
-    assert "eflomal" not in sys.modules
 
 
 def test_aligns_four_sentences(tmp_path):
@@ -70,28 +64,70 @@ def test_refuses_bad_input(tmp_path, source, target, message):
     assert not (tmp_path / "links").exists()
 
 
-@pytest.mark.skipif(
-    not Path(f"/proc/self/task/{os.getpid()}/children").exists(),
-    reason="the system does not list child processes",
-)
-def test_ctrl_c_stops_eflomal_and_leaves_nothing(tmp_path):
-    sides = (read_lines(SAMPLE / f"tokenized/train.{language}") for language in ("de", "en"))
-    write_corpus(tmp_path, list(zip(*sides, strict=True)) * 20)
-    environment = os.environ | {"TMPDIR": str(tmp_path)}
+def links_in(path):
+    return {(row, link) for row, line in enumerate(read_lines(path)) for link in line.split()}
+
+
+def agreement(ours, theirs):
+    return 2 * len(ours & theirs) / (len(ours) + len(theirs))
+
+
+def test_links_depend_on_the_seed_and_not_on_the_threads(tmp_path):
+    for name, seed, threads in ("a", 1, 1), ("b", 1, 3), ("c", 2, 1):
+        align(*CORPUS[:2], tmp_path / name, seed=seed, threads=threads)
+    a, b, c = (links_in(tmp_path / name) for name in "abc")
+    assert a == b != c
+    assert agreement(a, c) > 0.9
+
+
+@needs_shared
+def test_links_mostly_agree_with_eflomals(tmp_path):
+    for name in "de", "en", "align":
+        write_lines(tmp_path / name, [*read_lines(SHARED / f"data/de-en/train.{name}.gz")][:3000])
+    align(tmp_path / "de", tmp_path / "en", tmp_path / "ours")
+    assert agreement(links_in(tmp_path / "ours"), links_in(tmp_path / "align")) > 0.85
+
+
+def test_a_saved_aligner_links_new_pairs_and_learns_them(tmp_path):
+    def aligned(pairs, *options):
+        write_corpus(tmp_path, pairs)
+        run("moses-ff", *ARGUMENTS, *options, cwd=tmp_path)
+        return list(read_lines(tmp_path / "links"))
+
+    rng = random.Random(1)
+    sentences = [[f"s{word}" for word in rng.sample(range(20), 3)] for _ in range(300)]
+    shuffled = [(" ".join(s), " ".join(rng.sample(s, 3)).replace("s", "t")) for s in sentences]
+    aligned(shuffled, "--save-model=old")
+    new = [("s1 s2 s3", "t3 t2 t1"), *((f"s{i} katze s9", f"t9 t{i} cat") for i in range(4))]
+    links = aligned(new, "--model=old", "--save-model=new")
+    assert links == ["0-2 1-1 2-0", *["0-1 1-2 2-0"] * 4]
+    assert aligned([("katze hund", "dog cat")], "--model=new") == ["0-1 1-0"]
+
+    (tmp_path / "cut").write_bytes((tmp_path / "old").read_bytes()[:-9])
+    for options, message in (
+        (["--model=cut"], "cut is damaged"),
+        (["--model=source"], "not a moses-ff aligner"),
+        (["--model=old", "--save-model=old"], "also an input"),
+    ):
+        assert message in refusal("moses-ff", *ARGUMENTS, *options, cwd=tmp_path)
+
+
+def test_a_name_seen_once_is_linked_to_its_copy(tmp_path):
+    pairs = list(zip(*map(read_lines, CORPUS[:2]), strict=True))
+    write_corpus(tmp_path, [("der Hund grüßt Herrn Oyelaran", "the dog greets Oyelaran warmly"), *pairs])
+    align(tmp_path / "source", tmp_path / "target", tmp_path / "links")
+    assert (0, "4-3") in links_in(tmp_path / "links")
+
+
+def test_ctrl_c_stops_it_and_leaves_nothing(tmp_path):
+    write_corpus(tmp_path, list(zip(*map(read_lines, CORPUS[:2]), strict=True)) * 100)
     with subprocess.Popen(
         [BIN / "moses-ff", *ARGUMENTS],
         cwd=tmp_path,
-        env=environment,
+        stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
-        while not (child := children.read_text().strip()):
-            assert process.poll() is None
-            time.sleep(0.02)
-        time.sleep(0.1)
+        next(line for line in process.stderr if b"Aligning" in line)
         process.send_signal(signal.SIGINT)
         assert process.wait(timeout=3) == 130
-    time.sleep(0.2)
-    with suppress(FileNotFoundError):
-        assert "State:\tZ" in Path("/proc", child, "status").read_text()  # dead, not yet reaped
     assert {path.name for path in tmp_path.iterdir()} == {"source", "target"}

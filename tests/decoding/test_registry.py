@@ -27,6 +27,7 @@ def write_kind(path, sections):
             ("words", "gaps", "order"),
             False,
         ),
+        ("SemanticContext", "trained", ("context", "jumps"), True),
         ("SemanticTwoPass", "autoencoder", ("similarity",), True),
     ],
 )

@@ -161,7 +161,7 @@ def test_an_experiment(tmp_path):
         '[systems.Pruned]\nprune = "significance"\n'
     )
     progress = run_in_least_memory("moses-ff", "experiment", config, "-o", tmp_path / "out")
-    assert "[prune-significance] took" in progress
+    assert "[prune] took" in progress
 
 
 def test_each_job_in_a_block_is_judged(tmp_path):

@@ -2,15 +2,13 @@
 
 import os
 import signal
-import subprocess
 import sys
 import time
 from pathlib import Path
 
 import psutil
 import pytest
-from support import BIN, ROOT
-from systems import CORPUS
+from support import ROOT
 
 from moses_ff.machine.child_process import filter_lines, run_program
 from moses_ff.text.subwords import learn_merges
@@ -64,16 +62,17 @@ def has_ended(process):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
-def test_the_aligner_and_its_scratch_files_go_with_us(tmp_path, stop):
-    (scratch := tmp_path / "scratch").mkdir()
-    sides = [f"--source={CORPUS[0]}", f"--target={CORPUS[1]}", "--tokenized"]
-    command = [BIN / "moses-ff", "train", *sides, "--temp-dir", scratch, "-o", tmp_path / "system"]
-    with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+def test_a_program_and_its_scratch_files_go_with_us(tmp_path, stop):
+    code = f"""
+from moses_ff.machine.child_process import run_program
+from moses_ff.machine.scratch import scratch_folder
+with scratch_folder({str(tmp_path / "output")!r}) as folder:
+    run_program("sleep", ["sleep", "100"], folder=folder)
+"""
+    with psutil.Popen([sys.executable, "-c", code]) as process:
         try:
-            next(line for line in process.stderr if "Aligning" in line)
-            aligner = eventually(lambda: child_called("eflomal", process))
-            aligner.suspend()  # or it would soon end by itself
-            assert scratch.samefile(Path(aligner.cwd()).parent)
+            child = eventually(lambda: child_called("sleep", process))
+            assert tmp_path.samefile(Path(child.cwd()).parent)
         finally:
             process.send_signal(stop)
-    eventually(lambda: has_ended(aligner) and not list(scratch.iterdir()))
+    eventually(lambda: has_ended(child) and not list(tmp_path.iterdir()))

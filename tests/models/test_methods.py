@@ -9,6 +9,7 @@ from systems import CORPUS, first_pairs
 
 from moses_ff import InputError, decorate
 from moses_ff.corpus.aligned import read_aligned_corpus
+from moses_ff.decoding.decorated_ini import with_features
 from moses_ff.decoding.feature_specs import check_feature
 from moses_ff.decoding.ini import Ini
 from moses_ff.models.autoencoder.method import Median
@@ -17,11 +18,11 @@ from moses_ff.models.registry import METHODS, method_of
 
 
 @pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
-def test_the_decoder_accepts_a_methods_line(method):
-    line = method.feature_line("Sem0", "model", "parses" if method.needs_parses else None)
-    ini = Ini.parse(["[feature]", line], Path())
-    spec = check_feature(*ini.features(), ini)
-    assert (spec.scorer.model_kind, spec.score_names) == (method.kind, method.score_names)
+def test_the_decoder_accepts_a_methods_lines(method):
+    paths = {"path": "model"} | ({"parses": "parses"} if method.needs_parses else {})
+    ini = with_features(Ini.parse([], Path()), method.features(), paths)
+    kinds = [check_feature(feature, ini).scorer.model_kind for feature in ini.features()]
+    assert kinds == [method.kind] * len(method.features())
 
 
 @pytest.mark.parametrize("name", ["trained", "mean", "syntax"])

@@ -5,42 +5,44 @@ import numpy as np
 import oracles
 import pytest
 from support import run
-from systems import CORPUS, SENTENCES, corpus_options, first_pairs, write_trained_ini
-from trained_oracle import TrainedModel
+from systems import CORPUS, SENTENCES, TINY, corpus_options, first_pairs, write_trained_ini
+from trained_oracle import TrainedModel, with_sources
 
 from moses_ff import Decoder, InputError, TrainedSettings, decorate, extract, strip, train_vectors
 from moses_ff.corpus.aligned import read_aligned_corpus
 from moses_ff.decoding.ini import Ini
 from moses_ff.files import read_lines, write_lines
 from moses_ff.models.model_file import open_model, settings_of, write_model
+from moses_ff.models.trained.batch_pass import BatchPass
 from moses_ff.models.trained.examples import Examples
 from moses_ff.models.trained.export import model_sections
-from moses_ff.models.trained.network import Pass, initial_weights
-
-TINY = TrainedSettings(8, 8, neighbours=5, least_pair_count=1, embedding=6, width=8, span_width=8)
+from moses_ff.models.trained.network import Network
+from moses_ff.models.trained.target_examples import TargetExamples
 
 
 @pytest.fixture
 def untrained(tmp_path):
     """Random weights in double precision, and one batch."""
-    examples = Examples(read_aligned_corpus(*first_pairs(tmp_path, 30)), TINY.neighbours)
+    corpus = read_aligned_corpus(*first_pairs(tmp_path, 30))
+    examples = Examples(corpus, TINY.neighbours)
+    network = Network(examples, TargetExamples(corpus, examples), TINY)
     random = np.random.default_rng(1)
     weights = {
         name: matrix + random.normal(0, 0.2, matrix.shape)
-        for name, matrix in initial_weights(examples, TINY, random).items()
+        for name, matrix in network.initial_weights(random).items()
     }
     batches = examples.batches(np.arange(30), 1000, random)
-    return examples, weights, max(batches, key=lambda batch: len(batch.positions))
+    return network, weights, max(batches, key=lambda batch: len(batch.positions))
 
 
 def test_gradients_equal_finite_differences(untrained):
-    examples, weights, batch = untrained
+    network, weights, batch = untrained
 
     def outcome():
-        return Pass(examples, weights, TINY, batch, np.random.default_rng(2)).run(training=True)
+        return network.run(weights, batch, np.random.default_rng(2), training=True)
 
     found, random = outcome(), np.random.default_rng(3)
-    assert found.gradients.keys() == weights.keys()
+    assert {*found.gradients, *found.tables} == weights.keys()
     for name, matrix in weights.items():
         direction, before = random.normal(size=matrix.shape), matrix.copy()
         losses = []
@@ -48,29 +50,46 @@ def test_gradients_equal_finite_differences(untrained):
             weights[name] = before + step * direction
             losses.append(sum(outcome().losses.values()))
         weights[name] = before
-        slope = (found.gradients[name] * direction[found.rows.get(name, ...)]).sum()
+        if table := found.tables.get(name):
+            slope = (table.values * direction[table.rows]).sum()
+        else:
+            slope = (found.gradients[name] * direction).sum()
         assert slope == pytest.approx((losses[0] - losses[1]) / 2e-7, rel=1e-4), name
 
 
-def test_the_stored_network_is_the_one_that_was_trained(untrained, tmp_path):
-    examples, weights, batch = untrained
-    seen = {}
+def test_the_stored_network_is_the_one_that_was_trained(untrained, tmp_path, monkeypatch):
+    network, weights, batch = untrained
+    examples, seen = network.examples, {}
 
-    class Watched(Pass):
-        def _affine(self, name, inputs):
-            seen[name] = super()._affine(name, inputs)
+    def watch(method):
+        original = getattr(BatchPass, method)
+
+        def watched(self, name, values, *more):
+            seen[method, name] = values.copy()
+            seen[name] = original(self, name, values, *more)
             return seen[name]
 
-    Watched(examples, weights, TINY, batch, np.random.default_rng(1)).run(training=False)
-    write_model(tmp_path / "model", "trained", model_sections(examples, weights, TINY), {})
+        monkeypatch.setattr(BatchPass, method, watched)
+
+    for method in "affine", "binary_loss", "softmax_loss":
+        watch(method)
+    network.run(weights, batch, np.random.default_rng(1), training=False)
+    write_model(tmp_path / "model", "trained", model_sections(network, weights), {})
     stored = TrainedModel(tmp_path / "model")
-    words = examples.words[batch.positions[:: batch.count]][1:-1]
-    states = stored.states(" ".join(examples.source_words[word] for word in words))
-    for i in range(len(words)):
+    source, target, links = oracles.read_corpus(*first_pairs(tmp_path, 30))[batch.sentences[0]]
+    assert len(source) + 2 == examples.lengths[batch.sentences[0]]
+    states = stored.states(" ".join(source))
+    for i in range(len(source)):
         expected = stored.layer("word", states[i + 1])
         np.testing.assert_allclose(seen["word"][0][i * batch.count], expected, atol=1e-5)
     swap = stored.layer("swap", stored.span(states, 1, 2))
-    np.testing.assert_allclose(seen["swap"][0][len(words) * batch.count], swap, atol=1e-5)
+    np.testing.assert_allclose(seen["swap"][0][len(source) * batch.count], swap, atol=1e-5)
+
+    linked = [sorted(i + 1 for i, k in links if k == j) for j in range(len(target))]
+    words = [*with_sources(list(zip(target, linked, strict=True))), ("</s>", len(source) + 1)]
+    for j, (word, jump) in enumerate(stored.context_scores(states, [("<s>", 0), *words], 1)):
+        assert seen["binary_loss", "context"][j, 0] + np.log(16) == pytest.approx(word, abs=1e-4)
+        assert seen["softmax_loss", "jumps"][j, words[j][1] - 1] == pytest.approx(jump, abs=1e-4)
 
 
 def test_phrases_and_swaps_follow_the_links(tmp_path):
@@ -141,7 +160,7 @@ def test_context_picks_the_translation_that_counts_cannot(tmp_path):
     for path, lines in zip(corpus, [*zip(*pairs, strict=True), links], strict=True):
         write_lines(path, lines)
     extract(*corpus, tmp_path / "plain.pack", glue_grammar=tmp_path / "glue-grammar")
-    train_vectors(*corpus, tmp_path / "model", settings=replace(TINY, embedding=16, width=16))
+    train_vectors(*corpus, tmp_path / "model", settings=replace(TINY, embedding=16, width=16, table_rate=0.25))
     decorate(tmp_path / "plain.pack", *corpus, tmp_path / "model", tmp_path / "rules.pack")
     ini = write_trained_ini(tmp_path / "ini", tmp_path / "rules.pack", tmp_path / "model")
     # No rule reaches from the cue to the word.
@@ -193,6 +212,13 @@ def test_a_table_of_another_corpus_is_refused(sample, trained, tmp_path):
     with pytest.raises(InputError, match=r"only [\d,]+ of [\d,]+ rules with gaps"):
         decorate(sample.table, *first_pairs(tmp_path, 20), trained.model, tmp_path / "out.pack")
     assert not (tmp_path / "out.pack").exists()
+
+
+def test_a_larger_corpus_is_read_longer_but_less_often():
+    small, large, huge = (TrainedSettings().budget(words) for words in (4e5, 6e6, 5e7))
+    assert small < large < huge
+    assert small / 4e5 > large / 6e6 > 1
+    assert TrainedSettings(max_words=300).budget(5e7) == 300
 
 
 def test_impossible_settings_are_refused():

@@ -92,11 +92,11 @@ def test_each_variant_is_the_same_in_moses(variants, tmp_path, name):
 @pytest.mark.parametrize("form", ["text", "packed", "on-disk"])
 def test_trained_vectors_are_the_same_in_moses(trained, tmp_path, form):
     table = trained.packed if form == "packed" else trained.text
-    ini = write_trained_ini(tmp_path / "moses.ini", table, trained.model)
+    ini = write_trained_ini(tmp_path / "moses.ini", table, trained.model, context="")
     flags = ["-feature-overwrite", "TM0 table-limit=1000"] if form == "on-disk" else []
     ours = run("moses-ff-decode", "-f", ini, *NBEST, *flags, stdin=INPUT).stdout
     if form == "on-disk":
-        write_trained_ini(ini, on_disk(table, tmp_path), trained.model)
+        write_trained_ini(ini, on_disk(table, tmp_path), trained.model, context="")
     theirs = moses_program("bin/moses", "-f", ini, "-threads", 2, *NBEST, *flags, stdin=INPUT)
     assert_same_lists(ours, theirs, least_shared=0.9)
 

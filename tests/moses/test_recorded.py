@@ -1,11 +1,13 @@
 """Against outputs of real Moses on the sample corpus; moses_runs.py made them."""
 
 import numpy as np
+import pytest
 from moses_runs import (
     INPUT,
     OUTPUTS,
     RECORDED,
     TABLE_PAIRS,
+    TRAINED,
     TRAINED_INPUT,
     decoding_flags,
     trained_flags,
@@ -41,9 +43,10 @@ def test_decoding_with_the_feature(tmp_path):
     assert shown == (RECORDED / "weights.txt").read_text()
 
 
-def test_decoding_with_trained_vectors(tmp_path):
-    lists = run("moses-ff-decode", *trained_flags(tmp_path), stdin=TRAINED_INPUT).stdout
-    recorded = (RECORDED / "trained-nbest.txt").read_text()
+@pytest.mark.parametrize("name", TRAINED)
+def test_decoding_with_trained_vectors(tmp_path, name):
+    lists = run("moses-ff-decode", *trained_flags(tmp_path, name), stdin=TRAINED_INPUT).stdout
+    recorded = (RECORDED / f"{name}-nbest.txt").read_text()
     assert_same_lists(lists, recorded)
     trained = [values[-4:-1] for best in parse_nbest(recorded).values() for *_, values in best]
     assert np.count_nonzero(trained, axis=0).min() >= 10

@@ -7,7 +7,6 @@ import pytest
 from support import SAMPLE, refusal, run
 
 from moses_ff import explain, train
-from moses_ff.models.registry import METHODS
 from moses_ff.system.explaining.as_html import as_html
 from moses_ff.system.explaining.as_text import as_text
 
@@ -30,7 +29,7 @@ def published(system, tmp_path_factory):
 
 
 def test_trained_scores_add_up_to_the_feature(system):
-    weights = [0.01] * len(METHODS["trained"].score_names)
+    weights = [0.01] * 3
     weighted = copy(system)
     weighted.decoder = system.decoder.with_weights({"SemSource0": weights})
     explained, best = explain(weighted, SENTENCE), weighted.nbest(SENTENCE, 1)[0]

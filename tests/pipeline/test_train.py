@@ -38,8 +38,8 @@ def test_the_feature_is_tuned_on_top_of_the_baseline(tmp_path, caplog):
         train_tokenized(tmp_path / "with", first_pairs(tmp_path, 150), **DEV)
     train_tokenized(tmp_path / "without", first_pairs(tmp_path, 150), semantic=False, **DEV)
     tuning, plain = (layout.read_description(tmp_path / n)["tuning"] for n in ("with", "without"))
-    assert tuning["dev_bleu"] > tuning["baseline"] == plain["dev_bleu"]
-    assert f"over the {plain['dev_bleu']:.2f} without the semantic feature" in caplog.text
+    assert tuning["dev_bleu"] > plain["dev_bleu"] >= tuning["baseline"]
+    assert f"over the {tuning['baseline']:.2f} without the semantic feature" in caplog.text
 
 
 def test_one_line_for_each_line_and_text_stays_text(system):
@@ -84,7 +84,12 @@ def test_nbest_lists_of_raw_text(system):
     best = system.nbest("Der Hund ist im Garten.", 5)
     assert (len(best), best[0].text) == (5, "The dog is in the garden.")
     assert (1, 1) in best[0].alignment
-    assert "SemSource0" in best[0].features
+    assert {"SemSource0", "SemTarget0"} < best[0].features.keys()
+
+
+def test_a_good_fit_never_counts_against_a_translation(system):
+    weights = [*system.decoder.weights["SemSource0"], *system.decoder.weights["SemTarget0"]]
+    assert min(weights) >= 0 < max(weights)
 
 
 def test_results_repeat_whatever_the_threads(tmp_path):
@@ -109,23 +114,24 @@ def test_only_what_depends_on_a_change_is_done_again(tmp_path, caplog):
         "lm",
         "decorate-trained",
         "tune",
-        "tune-feature",
+        "refine",
     } < steps_run()
     corpus[0].write_bytes(corpus[0].read_bytes().replace(b"\n", b"\r\n"))
     assert steps_run() == set()
-    assert steps_run(lm_order=3) == {"lm", "tune", "tune-feature"}
+    assert steps_run(lm_order=3) == {"lm", "tune", "refine"}
     write_lines(corpus[2], ["0-0", *list(read_lines(corpus[2]))[1:]])
     assert steps_run(lm_order=3) == {
         "tokenize",
+        "rare-words",
         "extract",
         "vectors-trained",
         "decorate-trained",
         "tune",
-        "tune-feature",
+        "refine",
     }
     next(folder.glob("work/lm-*/lm.bin")).write_text("damaged")
     assert steps_run(lm_order=3) == {"lm"}
-    assert steps_run(lm_order=3, semantic=False) == set()
+    assert steps_run(lm_order=3, semantic=False) == {"refine"}
     assert not list(folder.rglob("vectors.model"))
 
 

@@ -86,7 +86,7 @@ def test_work_on_a_disk_that_other_jobs_use(folder, other, disk, tmp_path):
 
 
 def test_changes_inside_a_finished_step_are_kept(folder, caplog):
-    step = next(folder.glob("work/select-*"))
+    step = next(folder.glob("work/tokenize-[0-9a-f][0-9a-f][0-9a-f]*"))
     edited, _ = append(step / "source", "mine\n"), put(step / "notes")
     train_tiny(folder, 45)
     assert {name: text for name, (text, _) in snapshot(step).items()} == {

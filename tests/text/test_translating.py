@@ -20,7 +20,7 @@ from moses_ff.text.tokens import is_sign
 
 
 def trained_on(folder, languages, pairs):
-    """eflomal takes no seed, so words are linked where a pair of their own says so."""
+    """These pairs are too few to align, so words are linked where a pair of their own says so."""
     words = {(s.lower(), t.lower()) for s, t in pairs}
 
     def link(source, target, output, **_):

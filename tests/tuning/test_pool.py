@@ -5,7 +5,7 @@ import pytest
 from sacrebleu.metrics import BLEU
 
 from moses_ff._tuning import Pool
-from moses_ff.tuning import mert, mira
+from moses_ff.tuning import expected, mert, mira
 from moses_ff.tuning.space import WeightSpace
 
 
@@ -16,6 +16,11 @@ def sacrebleu(outputs, references_by_sentence):
 
 def sentence(random, longest=12):
     return " ".join(random.choice(["a", "b", "ç", "a-longer-word"], random.integers(longest)))
+
+
+def space_from(start, usual=0):
+    zeros = np.zeros(len(start))
+    return WeightSpace({}, np.array(start), zeros == 0, zeros, zeros + usual, scalable=True)
 
 
 def filled_pool(references, lists):
@@ -70,7 +75,18 @@ def test_line_search_equals_brute_force(seed):
     assert bleu == pytest.approx(bleu_at(step))
 
 
-@pytest.mark.parametrize(("optimizer", "unit"), [(mert, 1), (mert, 0.002), (mert, 500), (mira, 1)])
+@pytest.mark.parametrize(
+    ("optimizer", "unit"),
+    [
+        (mert, 1),
+        (mert, 0.002),
+        (mert, 500),
+        (mira, 1),
+        (expected, 1),
+        (expected, 0.002),
+        (expected, 500),
+    ],
+)
 def test_a_useful_new_feature_gets_weight(optimizer, unit):
     random = np.random.default_rng(1)
     words = list("abcdefgh")
@@ -80,10 +96,38 @@ def test_a_useful_new_feature_gets_weight(optimizer, unit):
         texts = [" ".join(words[:n] + ["x"] * (8 - n)) for n in right]
         lists.append((texts, np.column_stack([random.normal(size=9), unit * right, np.ones(9)])))
     pool = filled_pool([[" ".join(words)]] * len(lists), lists)
-    space = WeightSpace({}, np.array([1.0, 0, 0]), np.ones(3, bool), np.zeros(3), scalable=True)
+    space = space_from([1.0, 0, 0])
     tuned = space.start
     for _ in range(3):  # MERT moves only so far at a time
         tuned = space.normalized(optimizer.optimize(pool, space, tuned, random, 1))
     assert pool.bleu(space.start) < 60
     assert pool.bleu(tuned) == pytest.approx(100)
     assert tuned[2] == 0  # the constant feature says nothing
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_expected_bleu_has_its_gradient_and_sharpens_to_bleu(seed):
+    random = np.random.default_rng(seed)
+    references = [[sentence(random, 30)] for _ in range(30)]
+    lists = [
+        ([sentence(random, 30) for _ in range(8)], random.normal(size=(8, 3))) for _ in references
+    ]
+    pool, (weights, direction) = filled_pool(references, lists), random.normal(0, 0.5, (2, 3))
+    above, below = (pool.expected_bleu(weights + step * direction)[0] for step in (1e-3, -1e-3))
+    slope = pool.expected_bleu(weights)[1] @ direction
+    assert slope == pytest.approx((above - below) / 2e-3, rel=0.02, abs=2e-3)
+    assert pool.expected_bleu(1e4 * weights)[0] == pytest.approx(pool.bleu(weights), rel=0.02)
+
+
+def test_a_few_misleading_sentences_move_a_weight_little_and_never_below_zero():
+    def tuned(sentences, usual):
+        lists = [(["a b c d e x", "a b c d e f"], np.array([[0.01, 1.0], [0, 0]]))] * sentences
+        lists += [(["a b c d e f", "a b c d e x"], np.array([[1.0, 0], [0, 0]]))] * 9 * sentences
+        pool, space = (
+            filled_pool([["a b c d e f"]] * len(lists), lists),
+            space_from([1, 0.2], usual),
+        )
+        return expected.optimize(pool, space, space.start, None, 1)[1]
+
+    assert tuned(100, usual=0) < 0 <= tuned(100, usual=0.2)
+    assert tuned(100, usual=0) < tuned(1, usual=0)

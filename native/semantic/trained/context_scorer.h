@@ -80,7 +80,8 @@ class ContextScorer : public Scorer {
     uint8_t linked[kMaxSymbols];
     size_t count = 0;
     for (const Link& link : rule.links) {
-      const bool fits = link.source < std::min(rule.source_size, kMaxSymbols) && count < kMaxSymbols;
+      const bool fits =
+          link.source < std::min(rule.source_size, kMaxSymbols) && count < kMaxSymbols;
       if (link.target == j && fits) linked[count++] = link.source;
     }
     const uint32_t word = network_.number_of(rule.target[j].word);
@@ -92,7 +93,10 @@ class ContextScorer : public Scorer {
   class Reader : public SentenceScorer {
    public:
     Reader(const ContextScorer& scorer, const std::vector<std::string>& words)
-        : scorer_(scorer), network_(scorer.network_, words), last_(words.size() - 1), cache_(kSize) {
+        : scorer_(scorer),
+          network_(scorer.network_, words),
+          last_(words.size() - 1),
+          cache_(kSize) {
       std::fill_n(empty_.last_words, kHistory, scorer.network_.no_word());
       empty_.last_source = ContextNetwork::kNoSource;
     }
@@ -155,7 +159,8 @@ class ContextScorer : public Scorer {
     }
 
     void append(State& text, uint32_t word, uint16_t source) {
-      uint64_t key = mix(kHashSeed, uint64_t(word) << 32 | uint32_t(source) << 16 | text.last_source);
+      uint64_t key =
+          mix(kHashSeed, uint64_t(word) << 32 | uint32_t(source) << 16 | text.last_source);
       for (int i = 0; i < kHistory; ++i) key = mix(key, text.last_words[i]);
       Entry& entry = cache_[key >> (64 - kBits)];
       if (entry.key != key) {

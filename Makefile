@@ -30,7 +30,7 @@ SAMPLE_CORPUS := --source sample/tokenized/train.de --target sample/tokenized/tr
 	--alignment sample/tokenized/train.align
 
 test: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 # CORPORA are folders, as docs/speed.md describes them. MOSES_ROOT adds the peers.
 CORPORA ?= sample/tokenized

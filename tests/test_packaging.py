@@ -65,7 +65,7 @@ def test_it_works_outside_the_checkout(installed, tmp_path):
     def run(code, *arguments, stdin=None):
         return python(code, *arguments, cwd=tmp_path, stdin=stdin, PYTHONPATH=str(installed))
 
-    for module in "_engine", "_tuning", "feature":
+    for module in "_engine", "_training", "_tuning", "feature":
         assert run(f"import moses_ff.{module} as m; print(m.__file__)").startswith(str(installed))
     moses_ff = (RUN, installed, "moses-ff")
     corpus = ["--source", SAMPLE / "train.de", "--target", SAMPLE / "train.en"]

@@ -27,7 +27,7 @@ _COUNT = click.IntRange(min=1)
     "--optimizer",
     type=click.Choice(OPTIMIZERS),
     default=TuneSettings.optimizer,
-    help="MERT with random restarts, or k-best MIRA.",
+    help="Expected BLEU, MERT with random restarts, or k-best MIRA.",
 )
 @click.option(
     "--runs", type=_COUNT, default=TuneSettings.runs, help="Independent runs; the best is kept."

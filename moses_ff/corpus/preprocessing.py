@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from moses_ff.arguments import require_list
 from moses_ff.corpus.languages import base_language
 from moses_ff.files import StrPath
 from moses_ff.text.batches import map_lines
@@ -42,6 +43,7 @@ class TextProcessor:
         threads: int | None = None,
     ) -> tuple["TextProcessor", list[str]]:
         """Learn spacing, case and up to `subwords` merges. Also returns `lines` encoded."""
+        require_list(lines, "lines")
         lines = list(lines)
         processor = cls(Conventions.learn(lines, base_language(language), subwords).as_json())
         return processor, processor.encode_batch(lines, threads=threads)
@@ -52,6 +54,7 @@ class TextProcessor:
 
     def encode_batch(self, lines: Iterable[str], *, threads: int | None = None) -> list[str]:
         """`encode` for each line, on several cores if there are many."""
+        require_list(lines, "lines")
         return list(map_lines(_encoder, self._settings, list(lines), threads))
 
     def decode(self, line: str) -> str:

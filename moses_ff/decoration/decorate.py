@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from moses_ff import _engine
+from moses_ff.arguments import path_list
 from moses_ff.corpus.aligned import AlignedCorpus, read_aligned_corpus
 from moses_ff.corpus.size import CorpusSize
 from moses_ff.corpus.stash import StashedCorpus
@@ -63,6 +64,7 @@ def decorate(
     if chosen.needs_parses != (parses is not None):
         parsing = " or ".join(name for name, each in METHODS.items() if each.needs_parses)
         raise InputError(f"--method {parsing} and --parses go together")
+    for_input = path_list(for_input)
     inputs = [table, source, target, alignment, *filter(None, [parses]), *for_input]
     require_files(*inputs)
     require_output(output, [*inputs, vectors])

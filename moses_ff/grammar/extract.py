@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from moses_ff import _engine
+from moses_ff.arguments import path_list
 from moses_ff.corpus.aligned import AlignedCorpus, read_aligned_corpus
 from moses_ff.corpus.size import CorpusSize
 from moses_ff.corpus.stash import StashedCorpus
@@ -48,6 +49,7 @@ def extract(
 
     With `for_input`, it has only the rules that can apply to those tokenised files.
     """
+    for_input = path_list(for_input)
     inputs = [source, target, alignment, *for_input]
     require_files(*inputs)
     require_output(output, inputs)

@@ -1,4 +1,4 @@
-// The BLEU of expected counts (Rosti et al. 2010), which is smooth in the weights.
+// The BLEU of expected counts (Rosti et al. 2011), which is smooth in the weights.
 //
 // Each candidate c has the probability p(c) ∝ exp(w · f(c)) among those of its sentence. With the
 // gain g(c) = (d BLEU / d counts) · counts(c), the gradient is Σ p(c) (g(c) - E[g]) f(c).

@@ -1,6 +1,8 @@
 import random
+import re
 import signal
 import subprocess
+from collections import Counter
 
 import pytest
 from support import BIN, SHARED, needs_shared, refusal, run
@@ -112,11 +114,21 @@ def test_a_saved_aligner_links_new_pairs_and_learns_them(tmp_path):
         assert message in refusal("moses-ff", *ARGUMENTS, *options, cwd=tmp_path)
 
 
-def test_a_name_seen_once_is_linked_to_its_copy(tmp_path):
-    pairs = list(zip(*map(read_lines, CORPUS[:2]), strict=True))
-    write_corpus(tmp_path, [("der Hund grüßt Herrn Oyelaran", "the dog greets Oyelaran warmly"), *pairs])
+@needs_shared
+def test_words_seen_once_are_linked_to_their_copies(tmp_path):
+    sides = (read_lines(SHARED / f"data/news-sw-en/train.{name}.gz") for name in ("sw", "en"))
+    pairs = [[re.findall(r"\w+", line)[:40] for line in pair] for pair in zip(*sides, strict=True)]
+    pairs = pairs[::20]
+    write_corpus(tmp_path, [tuple(map(" ".join, pair)) for pair in pairs])
     align(tmp_path / "source", tmp_path / "target", tmp_path / "links")
-    assert (0, "4-3") in links_in(tmp_path / "links")
+    counts = Counter(word for source, _ in pairs for word in source)
+    copies = {
+        (row, f"{i}-{target.index(word)}")
+        for row, (source, target) in enumerate(pairs)
+        for i, word in enumerate(source)
+        if counts[word] == 1 == target.count(word)
+    }
+    assert len(copies & links_in(tmp_path / "links")) > 0.97 * len(copies) > 500
 
 
 def test_ctrl_c_stops_it_and_leaves_nothing(tmp_path):

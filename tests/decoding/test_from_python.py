@@ -4,9 +4,20 @@ import pickle
 from dataclasses import replace
 
 import pytest
-from systems import SENTENCES
+from systems import CORPUS, SENTENCES
 
-from moses_ff import Decoder, InputError, estimate_lm, filter_table, prune, write_first_pass
+from moses_ff import (
+    Decoder,
+    InputError,
+    VectorModel,
+    decorate,
+    estimate_lm,
+    extract,
+    filter_table,
+    prune,
+    write_first_pass,
+)
+from moses_ff.corpus.preprocessing import TextProcessor
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +58,8 @@ def test_a_string_is_no_batch(decoder, sample, tmp_path):
     for call in (
         lambda: decoder.translate_batch("der hund"),
         lambda: decoder.nbest_batch("der hund", 1),
+        lambda: VectorModel(sample.model).encode("der hund"),
+        lambda: TextProcessor.learn("Der Hund.", "de"),
         lambda: prune(sample.packed, tmp_path / "out.pack", features="counts"),
     ):
         with pytest.raises(InputError, match="must be a list, not a single str"):
@@ -60,6 +73,8 @@ def test_one_path_is_a_list_of_one(sample, tmp_path, kind):
     for write in (
         lambda texts, output: estimate_lm(texts, output),
         lambda texts, output: filter_table(sample.packed, texts, output),
+        lambda texts, output: extract(*CORPUS, output, for_input=texts),
+        lambda texts, out: decorate(sample.table, *CORPUS, sample.model, out, for_input=texts),
         lambda texts, output: write_first_pass(sample.ini, texts, output),
     ):
         write([text], tmp_path / "list.pack")

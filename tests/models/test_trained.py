@@ -160,7 +160,9 @@ def test_context_picks_the_translation_that_counts_cannot(tmp_path):
     for path, lines in zip(corpus, [*zip(*pairs, strict=True), links], strict=True):
         write_lines(path, lines)
     extract(*corpus, tmp_path / "plain.pack", glue_grammar=tmp_path / "glue-grammar")
-    train_vectors(*corpus, tmp_path / "model", settings=replace(TINY, embedding=16, width=16, table_rate=0.25))
+    train_vectors(
+        *corpus, tmp_path / "model", settings=replace(TINY, embedding=16, width=16, table_rate=0.25)
+    )
     decorate(tmp_path / "plain.pack", *corpus, tmp_path / "model", tmp_path / "rules.pack")
     ini = write_trained_ini(tmp_path / "ini", tmp_path / "rules.pack", tmp_path / "model")
     # No rule reaches from the cue to the word.

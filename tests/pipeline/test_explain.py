@@ -36,8 +36,8 @@ def test_trained_scores_add_up_to_the_feature(system):
     uses = [*explained.pieces, *(gap.filler for gap in substitutions(explained.pieces))]
     shown = sum(score for use in uses for name, score in use.scores if name == "words")
     assert shown == pytest.approx(0.01 * best.features["SemSource0"][0], abs=1e-5)
-    assert "(words " in as_text(explained)
-    assert ">words " in as_html(explained)
+    for page in as_text(explained), as_html(explained):
+        assert re.search(r"context [+-]\d.* · words [+-]\d", page)
 
 
 def test_the_explanation_is_of_the_translation(published):

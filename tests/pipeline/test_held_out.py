@@ -29,7 +29,8 @@ def copy_of(folder, rows, name="corpus"):
 
 def trained(corpus, output, **settings):
     settings = {"semantic": False, "tokenized": True, "alignment": corpus[2]} | settings
-    return train(*corpus[:2], output=output, **settings)
+    # Or the stored dev set would be respelt, and so differ from the pairs that were learnt.
+    return train(*corpus[:2], output=output, respell=False, **settings)
 
 
 def dev_bleu(folder):

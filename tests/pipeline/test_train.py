@@ -123,6 +123,7 @@ def test_only_what_depends_on_a_change_is_done_again(tmp_path, caplog):
     assert steps_run(lm_order=3) == {
         "tokenize",
         "rare-words",
+        "respell",
         "extract",
         "vectors-trained",
         "decorate-trained",

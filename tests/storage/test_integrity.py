@@ -88,7 +88,7 @@ def test_a_large_file_is_read_again_only_after_a_change(folder, tmp_path, monkey
         return {call.args[0].name for call in reader.call_args_list}
 
     monkeypatch.setattr(digests, "_LARGEST_ALWAYS_READ", 1000)
-    assert files_read(folder) == {"glue-grammar", "lm0.bin", "rule-table.pack"}
+    assert files_read(folder) == {"glue-grammar", "known-words.json", "lm0.bin", "rule-table.pack"}
     assert files_read(folder) == {"glue-grammar"}
     assert "lm0.bin" in files_read(writable_copy(folder, tmp_path / "copy"))
     zero_block(folder / "lm0.bin", 0.5)

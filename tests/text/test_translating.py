@@ -137,7 +137,7 @@ def test_the_targets_case_and_spacing_come_from_its_corpus(tmp_path):
         ("DER HUND IST IM GARTEN.", "THE DOG IS IN THE GARDEN."),
         ("Der Hund ist im GARTEN.", "The dog is in the GARDEN."),
         ("xyzzy ist im Garten. Wo ist O’Hara?", "xyzzy is in the garden. Where is O’Hara?"),
-        ("Der Hund (Bello) ist im «Garten».", "The dog (Bello) is in the «garden»."),
+        ("Der Hund (Bello) ist «im Garten».", "The dog (Bello) is «in the garden»."),
     ],
 )
 def test_what_the_corpus_never_showed(system, line, translation):

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moses_ff import _engine
+from moses_ff.arguments import require_list
 from moses_ff.files import StrPath
 from moses_ff.models.model_file import SIDES, Side, open_model, settings_of
 from moses_ff.text.words import split_words
@@ -39,6 +40,7 @@ class VectorModel:
 
     def encode(self, phrases: Iterable[str], side: Side = "source") -> NDArray[np.float32]:
         """A unit vector for each tokenised phrase."""
+        require_list(phrases, "phrases")
         unread, parts = map(split_words, phrases), [np.zeros((0, self.dimension), np.float32)]
         while some := list(islice(unread, _PHRASES_AT_ONCE)):
             parts.append(self._engine.encode(some, target=side == "target"))

@@ -1,5 +1,6 @@
 """From the decoder's words to the translation that the user sees."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -17,6 +18,7 @@ from moses_ff.text.tokens import SPACES, Token, is_sign, is_word, joined
 _CONTINUES_CODE = regex.compile(r"[\p{Latin}\d_]{2}")
 _DOUBLE_QUOTES = ('"', "“”„", "«»")
 _OPENING, _CLOSING = regex.compile(r"(?![„‚])\p{Ps}"), regex.compile(r"\p{Pe}")
+_ENCLOSING = regex.compile(r'[\p{Ps}\p{Pe}"“”«»‹›]')
 _SINGLE_QUOTES = "'‘’‚"
 _FAULTS_FOR_ORDER = 100  # the wrong value in a placeholder is worse than a misplaced tag
 
@@ -51,6 +53,7 @@ def restore(
         give_capitals(output, piece.tokens, source.style, pair.target.truecaser)
     faults += _part_codes(output, piece.tokens)
     faults += _is_balanced(piece.tokens) and not _is_balanced(output)
+    faults += _misquoted(output)
     if piece.accelerator:
         piece.accelerator.put_back(output, piece.tokens, pair.accelerators)
     if piece.elements:
@@ -83,6 +86,21 @@ def _part_codes(output: Sequence[Token], source: Sequence[Token]) -> int:
         if not (has_ending or as_source) and _CONTINUES_CODE.match(before.text[-1] + token.text):
             token.gap = " "
             count += 1
+    return count
+
+
+def _misquoted(output: Sequence[Token]) -> int:
+    """How many tokens have moved into or out of quotes or brackets that no rule knows."""
+    marks = [t.links[0] for t in output if t.is_copy and _ENCLOSING.fullmatch(t.text)]
+    if len(marks) % 2:
+        return 0
+    in_source, in_output = sorted(marks), {*marks}
+    count, is_inside = 0, False
+    for token in output:
+        count += bool(token.links) and all(
+            bisect_left(in_source, i) % 2 != is_inside for i in token.links
+        )
+        is_inside ^= token.is_copy and token.links[0] in in_output
     return count
 
 

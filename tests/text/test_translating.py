@@ -15,6 +15,9 @@ from support import SHARED, needs_shared
 from moses_ff import System, train
 from moses_ff.files import read_lines, write_lines
 from moses_ff.text.escaping import unescape
+from moses_ff.text.pair import TextPair
+from moses_ff.text.pieces import cut
+from moses_ff.text.restoring import restore
 from moses_ff.text.tokenizer import Tokenizer
 from moses_ff.text.tokens import is_sign
 
@@ -206,3 +209,15 @@ def test_a_released_system_translates_as_recorded():
     stored = SHARED / "reference/released-c04cce6"
     translations = System(stored / "system").translate_batch(read_lines(stored / "raw-input.de"))
     assert translations == list(read_lines(stored / "system.out"))
+
+
+@pytest.mark.parametrize(
+    ("order", "is_sound"),
+    [("0 1 2 3 4", True), ("1 3 2 4 0", True), ("0 1 4 2 3", False), ("1 0 2 3 4", False)],
+)
+def test_unknown_quotes_may_move_only_with_their_words(system, order, is_sound):
+    text = TextPair.load(system.folder)
+    (piece,), _ = cut("Hund «im Garten»", text.source)
+    source = text.encode_source(piece)
+    words = [(source.words[i], [i]) for i in map(int, order.split())]
+    assert (restore(text, source, words, unknown=[1, 4]).faults == 0) == is_sound

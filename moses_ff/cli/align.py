@@ -26,6 +26,7 @@ from moses_ff.corpus.symmetrization import DEFAULT_HEURISTIC, HEURISTICS
 @click.option("--save-model", type=options.FILE, help="Where to save what the aligner has learnt.")
 @options.seed
 @options.threads
+@options.machine
 def command(**arguments: Any) -> None:
     """Align the words of a tokenised corpus."""
     align(**arguments)

@@ -79,8 +79,9 @@ def align(
 
 
 def alignment_needs(size: CorpusSize, *, is_read: bool = False) -> Needs:
+    """Most of it is the samplers' counts of word pairs. It is fitted to four language pairs."""
     text = 0 if is_read else size.bytes_at(word=9, type=100) + 50 * size.sentences
-    return {"aligning words": 25 * MB + text + size.bytes_at(word=20, type=600)}
+    return {"aligning words": 20 * MB + text + size.bytes_at(word=36, type=2000)}
 
 
 def _lines(aligner: Aligner, usable: NDArray[np.bool_], heuristic: str) -> Iterator[str]:

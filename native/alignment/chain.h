@@ -41,7 +41,10 @@ class Chain {
 
   // Draws the links of the pairs [begin, end) again. The first sweep must take them in order.
   void sweep(size_t begin, size_t end, Stage stage, int rounds, uint64_t seed, float* posteriors) {
-    if (begin == 0) counts_.drop_empty_pairs();
+    if (counts_.pairs.size() > most_pairs_) {
+      counts_.drop_empty_pairs();
+      most_pairs_ = counts_.pairs.size() * 5 / 4;
+    }
     LinkSampler sampler(counts_, priors_, vocabulary_sizes_, stage, seed);
     int32_t stems[2][kMaxAlignedLength];
     for (size_t number = begin; number < end; ++number) {
@@ -112,7 +115,8 @@ class Chain {
   std::array<int, 2> vocabulary_sizes_;
   LinkCounts counts_;
   std::vector<uint8_t> picks_[2];
-  size_t counted_ = 0;  // pairs
+  size_t counted_ = 0;     // sentence pairs
+  size_t most_pairs_ = 0;  // of words, before the empty ones are dropped again
 };
 
 // For each source and then each target word of the pairs, its likeliest pick, or kNoPick.

@@ -73,7 +73,9 @@ struct LinkCounts {
   // Sampling leaves many pairs behind that are linked no longer.
   void drop_empty_pairs() {
     decltype(pairs) kept;
-    kept.reserve(pairs.size());
+    size_t linked = 0;
+    pairs.for_each([&](const std::array<int32_t, 2>& counts) { linked += counts[0] || counts[1]; });
+    kept.reserve(linked);
     pairs.for_each_entry([&](uint64_t key, const std::array<int32_t, 2>& counts) {
       if (counts[0] || counts[1]) kept.insert(key).first = counts;
     });

@@ -3,12 +3,13 @@
 import random
 import re
 import shutil
+from itertools import islice
 from types import SimpleNamespace
 from unittest import mock
 
 import pytest
 from peaks import least_megabytes, run_in_least_memory
-from support import SAMPLE, refusal, run
+from support import SAMPLE, SHARED, needs_shared, refusal, run
 from systems import (
     CORPUS,
     TOKENIZED,
@@ -54,6 +55,16 @@ def test_extraction(large, tmp_path, kind):
     tight = tmp_path / roomy.name
     run_in_least_memory("moses-ff", "extract", *large.options, "--good-turing", "-o", tight)
     assert_same(tight, roomy)
+
+
+@needs_shared
+def test_alignment(tmp_path):
+    options = []
+    for side, language in ("source", "de"), ("target", "en"):
+        lines = read_lines(SHARED / f"data/de-en/train.{language}.gz")
+        write_lines(tmp_path / side, islice(lines, 6000))
+        options += [f"--{side}", tmp_path / side]
+    run_in_least_memory("moses-ff", "align", *options, "-o", tmp_path / "links")
 
 
 def test_large_shards_are_counted_in_slices(sample, tmp_path):

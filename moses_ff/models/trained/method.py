@@ -33,9 +33,10 @@ class Trained(RuleMethod):
         write_model(output, self.kind, *train_network(corpus, self.settings, threads))
 
     def training_bytes(self, size: CorpusSize) -> float:
-        """The constants are fitted to four language pairs."""
+        """The constants are fitted to five language pairs."""
         settings, sample = self.settings, self._sample(size)
-        network = 80_000 * settings.layers * max(settings.width, settings.span_width)
+        widths = settings.layers * settings.width + settings.span_width + settings.context_width
+        network = 85_000 * widths
         indexing = sample.bytes_at(word=100, type=300)
         learning = sample.bytes_at(word=50, type=200) + 5 * self.model_bytes(size)
         return network + max(indexing, learning)

@@ -48,7 +48,8 @@ COMMA := ,
 sanitized = PYTHONPATH=$(CURDIR)/build/sanitize-$(1) OPENBLAS_NUM_THREADS=1 setarch -R env \
 	LD_PRELOAD="$(foreach name,$(2) stdc++,$(shell $(CXX) -print-file-name=lib$(name).so))" \
 	$(BIN)/python $(BIN)/pytest --capture=sys
-NATIVE_TESTS := $(addprefix tests/,test_fuzzing.py decoding grammar pruning tuning models)
+NATIVE_TESTS := $(addprefix tests/,test_fuzzing.py decoding grammar pruning tuning models \
+	corpus/test_align.py)
 
 # Python never frees all that it holds, so leaks are not checked.
 sanitize: build/sanitize-address-undefined/moses_ff build/sanitize-thread/moses_ff

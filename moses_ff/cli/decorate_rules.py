@@ -79,9 +79,7 @@ def command(
     if is_regular_output(output):
         try:
             print(*lines_to_add(decorated), sep="\n")
-            log.info(
-                "Add those lines to moses.ini, then tune: at weight 0 the feature does nothing"
-            )
+            log.info("Add those lines to moses.ini, then tune: at weight 0 a feature does nothing")
         except InputError as error:
             log.warning("%s", error)
 

@@ -103,17 +103,9 @@ def _build(
 
     grammar = tables.extracted()
     ini, tuning = tune("tune", initial_ini(len(models)), recipe.tuning.rough())
-    if recipe.semantic:
-        method = METHODS[recipe.method]
-        vectors = {layout.VECTORS: tables.vector_model(method)}
-        try:
-            grammar = tables.decorated(grammar | vectors, recipe.method)
-        except NothingToDecorate:
-            log.warning(
-                "The corpus gives no rule with a gap, so the system has no semantic feature"
-            )
-        else:
-            ini = with_features(ini, method.features(), {"path": layout.VECTORS})
+    if recipe.semantic and (decorated := _with_vectors(grammar, tables, recipe.method)):
+        features = METHODS[recipe.method].features()
+        grammar, ini = decorated, with_features(ini, features, {"path": layout.VECTORS})
     ini, refined = tune("refine", ini, replace(recipe.tuning, refine=True))
     if tuning:
         tuning["dev_bleu"] = refined["dev_bleu"]
@@ -142,6 +134,15 @@ def _build(
         files[respelling.FILE_NAME] = known_words(whole, cache)
     _report(tuning)
     return {**files, **grammar, **models, **corpus.processors}, ini, facts
+
+
+def _with_vectors(grammar: Files, tables: RuleTables, method: str) -> Files | None:
+    vectors = {layout.VECTORS: tables.vector_model(METHODS[method])}
+    try:
+        return tables.decorated(grammar | vectors, method)
+    except NothingToDecorate:
+        log.warning("The corpus gives no rule with a gap, so the system has no semantic feature")
+        return None
 
 
 def _report(tuning: dict[str, float]) -> None:

@@ -30,10 +30,14 @@ if TYPE_CHECKING:
     from moses_ff.models.autoencoder.neighbours import neighbours as neighbours
     from moses_ff.models.autoencoder.settings import EmbedSettings as EmbedSettings
     from moses_ff.models.autoencoder.vector_model import VectorModel as VectorModel
+    from moses_ff.models.rescorer.scoring import Framing as Framing
+    from moses_ff.models.rescorer.settings import RescorerSettings as RescorerSettings
+    from moses_ff.models.rescorer.train import train_rescorer as train_rescorer
     from moses_ff.models.trained.method import train_vectors as train_vectors
     from moses_ff.models.trained.settings import TrainedSettings as TrainedSettings
     from moses_ff.moses_checkout import install_feature as install_feature
     from moses_ff.moses_checkout import remove_feature as remove_feature
+    from moses_ff.pipeline.add_rescorer import add_rescorer as add_rescorer
     from moses_ff.pipeline.experiment.run import experiment as experiment
     from moses_ff.pipeline.prune import prune as prune
     from moses_ff.pipeline.train import train as train
@@ -44,6 +48,7 @@ if TYPE_CHECKING:
     from moses_ff.system.export import export as export
     from moses_ff.system.system import System as System
     from moses_ff.tuning.compare import compare as compare
+    from moses_ff.tuning.rescore import rescore as rescore
     from moses_ff.tuning.settings import TuneSettings as TuneSettings
     from moses_ff.tuning.tune import tune as tune
 
@@ -82,6 +87,11 @@ _NAMES = {
     "models.autoencoder.settings": ("EmbedSettings",),
     "models.trained.settings": ("TrainedSettings",),
     "models.trained.method": ("train_vectors",),
+    "models.rescorer.scoring": ("Framing",),
+    "models.rescorer.settings": ("RescorerSettings",),
+    "models.rescorer.train": ("train_rescorer",),
+    "pipeline.add_rescorer": ("add_rescorer",),
+    "tuning.rescore": ("rescore",),
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
 

@@ -294,6 +294,17 @@ def build_binary_lm(arpa_path: _Path, output_path: _Path) -> None: ...
 def substitution_count() -> Feature: ...
 def callback_feature(hooks: _Hooks, /) -> Feature: ...
 
+class Rescorer(Feature):
+    size: int
+    def __init__(self, path: _Path) -> None: ...
+    def scores(
+        self, source: Sequence[str], translations: Sequence[Sequence[str]]
+    ) -> NDArray[np.float32]: ...
+
+class Pieces:
+    def __init__(self, lines: bytes) -> None: ...
+    def split(self, words: Sequence[str], /) -> NDArray[np.uint32]: ...
+
 class ScorerType:
     feature: str
     model_kind: str
@@ -325,6 +336,7 @@ class SearchOptions:
         rule_limit: int,
         beam: float,
         rule_memory: int,
+        rescorer_beam: int,
         guided: bool,
         drop_unknown: bool,
         unknown_prefix: str,

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 from support import SAMPLE
-from systems import CORPUS, write_ini, write_semantic_ini
+from systems import CORPUS, QUICK_RESCORER, write_ini, write_semantic_ini
 from variants import Variants
 
 import moses_ff
@@ -60,6 +60,13 @@ def system(tmp_path_factory):
         dev_target=SAMPLE / "dev.en",
         output=tmp_path_factory.mktemp("trained") / "my système",
     )
+
+
+@pytest.fixture(scope="session")
+def rescorer(tmp_path_factory):
+    model = tmp_path_factory.mktemp("rescorer") / "rescorer.model"
+    moses_ff.train_rescorer(*CORPUS[:2], model, settings=QUICK_RESCORER, threads=1)
+    return model
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ import pytest
 from oracles import TAGS, read_table
 from support import SAMPLE
 
-from moses_ff import TrainedSettings
+from moses_ff import RescorerSettings, TrainedSettings
 from moses_ff.files import read_lines, write_lines
 from moses_ff.models.autoencoder.autoencoder import initial_layers
 from moses_ff.models.autoencoder.training import language_sections
@@ -24,6 +24,7 @@ TINY = TrainedSettings(
     **dict.fromkeys(["neighbours", "embedding", "target_embedding", "jump_width"], 6),
     least_pair_count=1,
 )
+QUICK_RESCORER = RescorerSettings(minutes=10, passes=20, width=64, encoder_layers=1)
 
 
 def corpus_options(corpus=CORPUS):

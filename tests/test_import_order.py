@@ -27,7 +27,7 @@ LAYERS = [
     {"pipeline"},
     {"cli"},
 ]
-MODEL_LAYERS = [{"model_file", "nn"}, {"method"}, FAMILIES, {"registry"}]
+MODEL_LAYERS = [{"model_file", "nn"}, {"method"}, FAMILIES | {"rescorer"}, {"registry"}]
 
 
 def imported_by(path):

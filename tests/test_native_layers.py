@@ -13,7 +13,7 @@ FAMILY = "semantic/FAMILY"
 LAYERS = [
     {"common"},
     {"grammar", "semantic/core", "tuning", "alignment", "training"},
-    {"semantic/scorer.h", "extraction"},
+    {"semantic/scorer.h", "extraction", "rescorer"},
     {"semantic/similarity", "features"},
     {FAMILY, "lm", "search"},
     {"semantic/registry.h", "decoration", "pruning"},

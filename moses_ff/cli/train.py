@@ -9,6 +9,7 @@ from moses_ff.cli.limit_options import cutoff_options, limit_options
 from moses_ff.corpus.align import MAX_ALIGNED_LENGTH
 from moses_ff.corpus.symmetrization import HEURISTICS
 from moses_ff.lm import MAX_ORDER, MIN_ORDER
+from moses_ff.models.rescorer.settings import RescorerSettings
 from moses_ff.pipeline.recipe import TRAIN_METHODS, Recipe
 from moses_ff.pipeline.train import train
 from moses_ff.tuning.settings import OPTIMIZERS
@@ -71,6 +72,15 @@ from moses_ff.tuning.settings import OPTIMIZERS
     "--method", type=click.Choice(TRAIN_METHODS), default=Recipe.method, help="Of their vectors."
 )
 @click.option(
+    "--rescorer/--no-rescorer",
+    default=None,
+    help="Also train a small Transformer that chooses among the translations. It needs PyTorch."
+    "  [default: only if the system has one already]",
+)
+@click.option(
+    "--rescorer-minutes", type=float, help="The longest to train it.  [default: by corpus size]"
+)
+@click.option(
     "--subwords", type=click.IntRange(0), default=0, help="Split words with this many BPE merges."
 )
 @click.option(
@@ -101,6 +111,8 @@ from moses_ff.tuning.settings import OPTIMIZERS
 @options.cluster
 @cutoff_options
 @limit_options
-def command(**arguments: Any) -> None:
+def command(rescorer_minutes: float | None, **arguments: Any) -> None:
     """Train and tune a translation system on parallel text."""
+    if rescorer_minutes is not None and arguments["rescorer"] is not False:
+        arguments["rescorer"] = RescorerSettings(rescorer_minutes, seed=arguments["seed"])
     train(**arguments)

@@ -33,9 +33,11 @@ class Search:
     unknown_prefix: str = ""
     unknown_suffix: str = ""
     xml_input: str = "pass-through"  # here, that means that tags are ordinary words
+    rescorer_beam: int = 12  # ours alone: the prefixes that a rescorer follows at once
 
     def __post_init__(self) -> None:
-        if self.pop_limit < 1 or min(self.stack_size, self.rule_limit, self.rule_memory_mb) < 0:
+        others = self.stack_size, self.rule_limit, self.rule_memory_mb, self.rescorer_beam
+        if self.pop_limit < 1 or min(others) < 0:
             raise InputError("the pop limit must be at least 1, and the other limits at least 0")
         if not 0 <= self.beam_threshold <= 1:
             raise InputError("beam-threshold must be between 0 and 1")
@@ -82,6 +84,8 @@ def check_config(
     declared = (*(check_feature(feature, ini) for feature in ini.features()), *more_features)
     if len({feature.name for feature in declared}) < len(declared):
         raise InputError(f"a feature has the name of one in {ini.name}")
+    for second in [feature for feature in declared if feature.kind == "rescorer"][1:]:
+        raise second.line.error("a system can have only one rescorer")
     weights = _read_weights(ini, declared, more_weights or {})
     return Config(declared, _tables(ini, declared), weights, _search(ini))
 
@@ -135,7 +139,7 @@ def _read_weights(
     ini: Ini, features: Sequence[FeatureSpec], given: Mapping[str, Sequence[float]]
 ) -> Weights:
     # Moses' default is 1, which would cost BLEU in a feature that nobody has tuned yet.
-    untuned = {f.name for f in features if f.kind in ("semantic", "count", "own")}
+    untuned = {f.name for f in features if f.kind in ("semantic", "count", "rescorer", "own")}
     weights = {f.name: (0.0 if f.name in untuned else 1.0,) * f.size for f in features}
     for section in ("weight", "weight-overwrite"):
         seen = set()
@@ -220,4 +224,5 @@ def _search(ini: Ini) -> Search:
         sections.text_of(ini, "unknown-word-prefix", "UNK") if marks else "",
         sections.text_of(ini, "unknown-word-suffix", "") if marks else "",
         xml_input,
+        sections.count_of(ini, "rescorer-beam", Search.rescorer_beam),
     )

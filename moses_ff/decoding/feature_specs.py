@@ -15,12 +15,13 @@ from moses_ff.errors import InputError
 if TYPE_CHECKING:
     from moses_ff.feature import Feature, NativeFeature
 
-Kind = Literal["word", "phrase", "unknown", "count", "table", "lm", "semantic", "own"]
+Kind = Literal["word", "phrase", "unknown", "count", "table", "lm", "semantic", "rescorer", "own"]
 
 TABLE_TYPES = ("PhraseDictionaryMemory", "PhraseDictionaryPacked")
 VECTOR_TYPES = tuple(dict.fromkeys(each.feature for each in _engine.SCORER_TYPES))
 COUNT_TYPE = "SubstitutionCount"
 OWN_TYPE = "PythonFeature"
+RESCORER_TYPE, RESCORER_NAME = "Rescorer", "Rescorer0"
 
 _KINDS: dict[str, Kind] = {
     "WordPenalty": "word",
@@ -30,10 +31,11 @@ _KINDS: dict[str, Kind] = {
     "KENLM": "lm",
     **dict.fromkeys(VECTOR_TYPES, "semantic"),
     COUNT_TYPE: "count",
+    RESCORER_TYPE: "rescorer",
     OWN_TYPE: "own",
 }
 _ANY_VALUE = None
-# For Moses' own features, their keys and the values that we support.
+# For the features that read a file, their keys and the values that we support.
 _KEYS: dict[Kind, dict[str, tuple[str, ...] | None]] = {
     "table": {
         **dict.fromkeys(("path", "table-limit", "filterable", "cache-size"), _ANY_VALUE),
@@ -44,6 +46,7 @@ _KEYS: dict[Kind, dict[str, tuple[str, ...] | None]] = {
         "factor": ("0",),
         "oov-feature": ("0", "false"),
     },
+    "rescorer": {"path": _ANY_VALUE},
 }
 
 
@@ -106,6 +109,8 @@ def check_feature(feature: FeatureLine, ini: Ini) -> FeatureSpec:
         if kind == "table" and declared_size is None:
             raise line.error(f"{feature.name} needs num-features=")
         size = len(scorer.score_names) if scorer else 1
+        if kind == "rescorer":
+            size = _engine.Rescorer.size
         if kind == "table":
             size = parse_count(declared_size or "", line, 1, _engine.MAX_SCORES)
         settings |= {key: str(ini.resolve(settings[key])) for key in INPUT_KEYS if key in settings}

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from moses_ff.arguments import path_list
 from moses_ff.decoding.decoder import Decoder
+from moses_ff.decoding.feature_specs import RESCORER_TYPE
 from moses_ff.decoding.ini import FILE_KEYS, Ini
 from moses_ff.decoding.two_pass import PHRASES_KEY, SECOND_PASS_TYPES, first_pass
 from moses_ff.files import StrPath, read_lines, require_files, require_output, write_lines
@@ -24,7 +25,7 @@ def write_first_pass(
     read = config.model_files([key for key in FILE_KEYS if key != PHRASES_KEY])
     require_output(output, [ini, *inputs, *read])
     for feature in config.features():
-        if feature.type in SECOND_PASS_TYPES:
+        if feature.type in (*SECOND_PASS_TYPES, RESCORER_TYPE):
             config = config.without_feature(feature.name)
     sentences = dict.fromkeys(line for path in inputs for line in read_lines(path))
     decoder = Decoder(config, threads=threads)

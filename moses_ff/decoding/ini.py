@@ -20,6 +20,9 @@ from moses_ff.text.words import split_words
 INPUT_KEYS = tuple(each.input_key for each in _engine.SCORER_TYPES if each.input_key)
 FILE_KEYS = ("path", *INPUT_KEYS)
 
+# Begins a line that we read, and that Moses takes for a comment.
+NOT_FOR_MOSES = "#moses-ff:"
+
 _HEADING = re.compile(r"\[\s*(.*?)\s*\]")
 _INEXPRESSIBLE = re.compile(r"[\s#=]")
 
@@ -32,8 +35,17 @@ class Line:
     is_flag: bool = False  # a flag's value has no comment and is no heading
 
     @property
+    def mark(self) -> str:
+        return f"{NOT_FOR_MOSES} " if self.raw.lstrip().startswith(NOT_FOR_MOSES) else ""
+
+    @property
+    def parts(self) -> tuple[str, str, str]:
+        """What it says, and the sign and the text of any comment."""
+        return self.raw.lstrip().removeprefix(NOT_FOR_MOSES).partition("#")
+
+    @property
     def text(self) -> str:
-        return (self.raw if self.is_flag else self.raw.partition("#")[0]).strip()
+        return (self.raw if self.is_flag else self.parts[0]).strip()
 
     @property
     def is_heading(self) -> bool:
@@ -170,13 +182,13 @@ class Ini:
 
     def with_weights(self, weights: Mapping[str, Sequence[float]]) -> "Ini":
         ini = self
-        old = self.weight_lines()
+        old, marks = self.weight_lines(), {each.name: each.line.mark for each in self.features()}
         for name, values in weights.items():
             text = f"{name}= {' '.join(f'{value:.9g}' for value in values)}"
             if name in old:
                 ini = ini.with_replaced(old[name], _with_text(old[name], text))
             else:
-                ini = ini.with_line("weight", text)
+                ini = ini.with_line("weight", marks.get(name, "") + text)
         return ini
 
     def write(self, path: StrPath) -> None:
@@ -218,5 +230,5 @@ def parse_settings(words: Iterable[str], line: Line) -> dict[str, str]:
 
 
 def _with_text(line: Line, text: str) -> Line:
-    _, mark, comment = line.raw.partition("#")
-    return replace(line, raw=f"{text}  {mark}{comment}".rstrip())
+    _, sign, comment = line.parts
+    return replace(line, raw=f"{line.mark}{text}  {sign}{comment}".rstrip())

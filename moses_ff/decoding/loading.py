@@ -1,5 +1,6 @@
 """Loads the tables and features of a checked configuration into the engine."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,6 +50,7 @@ class Loaded:
             rule_limit=search.rule_limit,
             beam=search.beam,
             rule_memory=search.rule_memory_mb << 20,
+            rescorer_beam=search.rescorer_beam,
             guided=search.guided,
             drop_unknown=search.drop_unknown,
             unknown_prefix=search.unknown_prefix,
@@ -85,6 +87,8 @@ def _load_feature(feature: FeatureSpec, config: Config) -> _engine.Feature:
             return feature.scorer.load(settings, read_text)
         if feature.kind == "lm":
             return _load_language_model(feature)
+        if feature.kind == "rescorer":
+            return _engine.Rescorer(os.fsencode(feature.path))
         return _PENALTIES[feature.kind]()
 
 

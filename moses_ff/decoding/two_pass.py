@@ -33,7 +33,8 @@ def engine_for(loaded: Loaded, config: Config) -> Engine:
     later = [f for f in config.features if f.type in SECOND_PASS_TYPES]
     if all(PHRASES_KEY in feature.settings for feature in later):
         return whole
-    return TwoPasses(loaded.decoder(config, [f for f in config.features if f not in later]), whole)
+    first = [f for f in config.features if f not in later and f.kind != "rescorer"]
+    return TwoPasses(loaded.decoder(config, first), whole)
 
 
 def first_pass(

@@ -35,6 +35,7 @@ _LIBRARY_BYTES = {
     "scipy.optimize": 45 * MB,
     "gensim": 75 * MB,
     "sklearn.svm": 85 * MB,
+    "torch": 330 * MB,
     "jieba": 80 * MB,
 }
 

@@ -31,7 +31,7 @@ def settings_of(model: _engine.ModelFile) -> dict[str, Any]:
 def require_model_output(path: StrPath, inputs: Iterable[StrPath]) -> None:
     require_output(path, inputs)
     if is_pipe(path):
-        raise InputError("a vector model must be written to a file")
+        raise InputError("a model must be written to a file")
 
 
 def write_model(

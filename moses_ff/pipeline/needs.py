@@ -23,6 +23,7 @@ from moses_ff.lm.ngrams import number_words
 from moses_ff.machine.memory import MB, Needs, beside, library_bytes
 from moses_ff.models.method import Method
 from moses_ff.models.registry import METHODS
+from moses_ff.models.rescorer.settings import rescorer_needs
 from moses_ff.pipeline.glimpse import Glimpse, Split, evenly, rough_tokens
 from moses_ff.pipeline.recipe import Recipe
 from moses_ff.pipeline.steps.rule_tables import cutoffs_for
@@ -39,6 +40,7 @@ from moses_ff.tuning.settings import TuneSettings
 LEFT_OVER_BYTES = 8 * MB  # that earlier steps leave in Python's own heap
 
 _TOKENIZER_BYTES = 12 * MB
+_RESCORER_BYTES = 60 * MB  # the model, and what its training leaves
 _SUBWORDS_A_WORD = 1.5
 _RULES_AN_OCCURRENCE, _CUT_RULES_AN_OCCURRENCE = 0.5, 0.05
 _MOST_HELD_OUT, _HELD_OUT_SHARE = 1000, 0.1
@@ -117,26 +119,47 @@ def train_needs(recipe: Recipe, texts: Texts) -> Needs:
     if not recipe.tokenized:
         languages = {training.source_language, training.target_language}
         kept += _TOKENIZER_BYTES + ("zh" in languages) * library_bytes("jieba")
-    return beside(kept, needs)
+    return beside(kept, with_rescorer_needs(needs, size) if recipe.rescorer else needs)
 
 
 def system_pruning_needs(
     system: Path, facts: Description, ini: Ini, options: PruneOptions
 ) -> Needs:
     """`options` name the system's own dev set."""
-    rows = zip(*(read_lines(system / name) for name in layout.ALIGNED), strict=False)
-    steps = steps_on(rows, Limits(**facts.get("limits", {})))
+    steps = _steps_of(system, facts)
     dev = DevSize.of_lines(read_lines(options.dev) if options.dev else [])
     models = models_bytes(ini.model_files())
     needs = dict(steps.pruning(options, estimated_rules(system / layout.TABLE), dev, models))
     if options.dev:
         tuning = tuning_needs(ini, read_lines(options.dev), TuneSettings())
         needs |= beside(options.learns * learning_library(), tuning)
-    if layout.HELD_OUT_ROWS in facts["files"]:  # the table is made again without those pairs
-        needs |= steps.extracting()
-        if layout.VECTORS in facts["files"]:
-            needs |= steps.decorating(METHODS[facts["method"]])
+    return beside(LEFT_OVER_BYTES, needs | _as_tuned_needs(steps, facts))
+
+
+def added_rescorer_needs(system: Path, facts: Description, ini: Ini) -> Needs:
+    steps = _steps_of(system, facts)
+    tuning = tuning_needs(ini, read_lines(system / layout.DEV_SOURCE), TuneSettings())
+    needs = with_rescorer_needs({**tuning, **_as_tuned_needs(steps, facts)}, steps.size)
     return beside(LEFT_OVER_BYTES, needs)
+
+
+def with_rescorer_needs(needs: Needs, size: CorpusSize) -> Needs:
+    """PyTorch stays loaded, for all that comes after."""
+    return {**beside(library_bytes("torch") + _RESCORER_BYTES, needs), **rescorer_needs(size)}
+
+
+def _steps_of(system: Path, facts: Description) -> CorpusSteps:
+    rows = zip(*(read_lines(system / name) for name in layout.ALIGNED), strict=False)
+    return steps_on(rows, Limits(**facts.get("limits", {})))
+
+
+def _as_tuned_needs(steps: CorpusSteps, facts: Description) -> dict[str, float]:
+    """The table is made again without any pairs that were held out."""
+    if layout.HELD_OUT_ROWS not in facts["files"]:
+        return {}
+    decorates = layout.VECTORS in facts["files"]
+    decorating = steps.decorating(METHODS[facts["method"]]) if decorates else {}
+    return {**steps.extracting(), **decorating}
 
 
 def steps_on(

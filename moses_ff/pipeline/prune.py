@@ -7,17 +7,15 @@ from typing import Any
 from moses_ff.arguments import require_list
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, require_files, require_output
-from moses_ff.grammar.limits import Cutoffs, Limits
 from moses_ff.machine.memory import within_budget
 from moses_ff.pipeline.needs import system_pruning_needs
-from moses_ff.pipeline.steps.held_out import without_hidden
-from moses_ff.pipeline.steps.rule_tables import RuleTables
+from moses_ff.pipeline.steps.as_tuned import as_tuned, rule_tables_of
 from moses_ff.pipeline.steps.tuning import Setup, tuner
 from moses_ff.progress import log
 from moses_ff.pruning.options import PruneOptions
 from moses_ff.pruning.prune import Pruned, prune_table
 from moses_ff.storage.description import Description
-from moses_ff.storage.step_cache import Artifact, Files, StepCache
+from moses_ff.storage.step_cache import Artifact, StepCache
 from moses_ff.system import layout, ownership
 from moses_ff.tuning.settings import TuneSettings
 
@@ -49,7 +47,6 @@ def _prune_system(
         raise InputError(f"{ini.name} does not use {layout.TABLE}; prune its table alone")
     has_dev = layout.DEV_SOURCE in files
     options = replace(options, dev=system / layout.DEV_SOURCE if has_dev else None)
-    limits, cutoffs = Limits(**facts.get("limits", {})), Cutoffs(**facts.get("cutoffs", {}))
     if options.method == "classifier" and not (has_dev or options.classifier):
         raise InputError(f"{system} has no dev set for the classifier; choose another --method")
 
@@ -62,9 +59,8 @@ def _prune_system(
         layout.claimed(folder, ownership.PRUNED, system),
     ):
         cache = StepCache(folder / layout.WORK)
-        aligned = [files[name] for name in layout.ALIGNED]
-        tables = RuleTables(aligned, limits, cutoffs, options.seed, cache, threads)
-        blind_tables, blind = _as_tuned(tables, files, facts)
+        tables = rule_tables_of(files, facts, options.seed, cache, threads)
+        blind_tables, blind = as_tuned(tables, files, facts)
         keeps, teacher = [options.keep], Setup(ini, blind)
         (made,) = (trial,) = blind_tables.pruned(blind[layout.TABLE], options, keeps, teacher)
         if blind[layout.TABLE] != files[layout.TABLE]:
@@ -87,18 +83,3 @@ def _prune_system(
         cache.forget_unused()
     log.info("The smaller system is in %s", folder)
     return Pruned(made.entries, made.kept)
-
-
-def _as_tuned(tables: RuleTables, files: Files, facts: Description) -> tuple[RuleTables, Files]:
-    """The system's corpus and files before it learnt the pairs that were held out."""
-    files = files | {
-        name: files[layout.TUNED_MODELS + name]
-        for name in files
-        if layout.TUNED_MODELS + name in files and name not in facts["accepted"]
-    }
-    if hidden := files.get(layout.HELD_OUT_ROWS):
-        tables = replace(tables, aligned=without_hidden(tables.aligned, hidden, tables.cache))
-        files |= tables.extracted()
-        if layout.VECTORS in files:
-            files = tables.decorated(files, facts["method"])
-    return tables, files

@@ -13,6 +13,7 @@ from moses_ff.files import StrPath, is_pipe, require_files
 from moses_ff.grammar.limits import Cutoffs, Limits
 from moses_ff.lm import DEFAULT_ORDER, MAX_ORDER, MIN_ORDER
 from moses_ff.models.registry import METHODS
+from moses_ff.models.rescorer.settings import RescorerSettings, require_pytorch
 from moses_ff.tuning.settings import TuneSettings
 
 TRAIN_METHODS = [name for name, method in METHODS.items() if not method.needs_parses]
@@ -48,6 +49,7 @@ class Recipe:
     columns: str | Sequence[str | int] | None = None  # of tables whose header does not tell
     check_parallel: bool = True  # stop at a corpus whose sides do not translate each other
     respell: bool = True  # translate an unknown word as its pieces or its nearest form
+    rescorer: RescorerSettings | bool | None = None  # by default, as the folder's system has it
 
     def __post_init__(self) -> None:
         for name in "lm", "monolingual":  # a lone path is not a list of its letters
@@ -60,6 +62,10 @@ class Recipe:
     @property
     def dev_sets(self) -> list[CorpusFiles]:
         return _paired(self.dev_source, self.dev_target, "--dev-")
+
+    @property
+    def rescorer_settings(self) -> RescorerSettings | None:
+        return RescorerSettings(seed=self.seed) if self.rescorer is True else self.rescorer or None
 
     @property
     def tuning(self) -> TuneSettings:
@@ -111,6 +117,8 @@ class Recipe:
             if wrong:
                 raise InputError(cause)
         _ = self.tuning  # checks itself
+        if self.rescorer:
+            require_pytorch()
 
 
 def _listed(paths: Paths | None) -> tuple[StrPath, ...]:

@@ -1,5 +1,6 @@
 """From parallel text to a tuned system."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -7,9 +8,11 @@ from typing import Any
 from moses_ff.decoding.decorated_ini import with_features
 from moses_ff.decoding.ini import Ini
 from moses_ff.decoration.coverage import NothingToDecorate
+from moses_ff.errors import InputError
 from moses_ff.files import StrPath
 from moses_ff.machine.memory import within_budget
 from moses_ff.models.registry import METHODS
+from moses_ff.models.rescorer.settings import RescorerSettings, has_pytorch
 from moses_ff.pipeline.initial_ini import initial_ini
 from moses_ff.pipeline.needs import train_needs
 from moses_ff.pipeline.recipe import Paths, Recipe
@@ -22,6 +25,7 @@ from moses_ff.pipeline.steps.preparation import (
     encode_monolingual,
     prepare,
 )
+from moses_ff.pipeline.steps.rescorer import rescorer_model, tuned_rescorer, with_rescorer
 from moses_ff.pipeline.steps.rule_tables import RuleTables, sensible_cutoffs
 from moses_ff.pipeline.steps.tuning import Setup, tuner
 from moses_ff.pipeline.steps.unknown_words import known_words, respelt
@@ -47,6 +51,8 @@ def train(
     Finished steps are kept in that folder, so calling this again does only what has changed.
     """
     recipe, folder = Recipe(source, target, **settings), Path(output)
+    if recipe.rescorer is None:
+        recipe = replace(recipe, rescorer=_rescorer_of(folder))
     recipe.check(folder)
     texts = read_texts(recipe)
     with within_budget(train_needs, recipe, texts), layout.claimed(folder, "system"):
@@ -66,8 +72,19 @@ def train(
         files, ini, facts = _build(recipe, corpus, dev, models, cache, threads)
         layout.publish(folder, {name: file.path for name, file in files.items()}, ini, facts)
         cache.forget_unused()
+    if recipe.rescorer is None and "tuning" in facts:
+        extra = "" if has_pytorch() else ', with the extra "neural",'
+        log.info("moses-ff add-rescorer%s gained a further 1 to 4 BLEU on our corpora", extra)
     log.info("The system is in %s", folder)
     return System(folder)
+
+
+def _rescorer_of(folder: Path) -> RescorerSettings | None:
+    """Training again keeps one that the system has been given."""
+    with suppress(InputError, KeyError, TypeError):
+        if layout.RESCORER in layout.files_in_use(folder, stored := layout.finished(folder)):
+            return RescorerSettings(**stored["rescorer"])
+    return None
 
 
 def _build(
@@ -114,6 +131,15 @@ def _build(
     files = dict(zip(layout.ALIGNED, whole, strict=True))
     facts: dict[str, Any] = {"tokenized": recipe.tokenized, "limits": vars(recipe.limits)}
     facts |= {"cutoffs": vars(cutoffs), "method": recipe.method}
+    if settings := recipe.rescorer_settings:
+        if held_out:
+            files[layout.RESCORER] = rescorer_model(aligned, settings, cache, threads)
+            setup = with_rescorer(Setup(ini, grammar | models), files[layout.RESCORER])
+            (found,) = tuned_rescorer(setup, [{}], dev, cache, threads)
+            ini, facts["rescorer"] = setup.ini.with_weights(found.weights), vars(settings)
+            tuning |= {"dev_bleu": found.dev_bleu, "without_rescorer": tuning["dev_bleu"]}
+        else:
+            log.warning("Too few pairs to tune a rescorer, so the system has none")
     if held_out:
         facts["tuning"] = tuning
         files |= {layout.DEV_SOURCE: dev[0], layout.DEV_TARGET: dev[1]}
@@ -148,10 +174,14 @@ def _with_vectors(grammar: Files, tables: RuleTables, method: str) -> Files | No
 def _report(tuning: dict[str, float]) -> None:
     if not tuning:
         log.warning("Too few pairs to hold out a dev set, so the weights are not tuned")
-    elif "baseline" in tuning:
+        return
+    bleu = tuning.get("without_rescorer", tuning["dev_bleu"])
+    if "baseline" in tuning:
         log.info(
             "Dev BLEU: %.2f, which is %+.2f over the %.2f without the semantic feature",
-            *(tuning["dev_bleu"], tuning["dev_bleu"] - tuning["baseline"], tuning["baseline"]),
+            *(bleu, bleu - tuning["baseline"], tuning["baseline"]),
         )
     else:
-        log.info("Dev BLEU: %.2f", tuning["dev_bleu"])
+        log.info("Dev BLEU: %.2f", bleu)
+    if "without_rescorer" in tuning:
+        log.info("With the rescorer: %.2f", tuning["dev_bleu"])

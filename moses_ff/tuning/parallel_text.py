@@ -7,7 +7,7 @@ from moses_ff.corpus.formats.pairs import Wanted
 from moses_ff.corpus.formats.reading import read_side, read_translations
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, require_files
-from moses_ff.text.words import common_length
+from moses_ff.text.words import common_length, split_words
 
 
 def read_parallel(
@@ -27,6 +27,11 @@ def read_parallel(
     if not length:
         raise InputError(f"{name_of(paths[0])} is empty")
     return {path: lines[:length] for path, lines in texts.items()}
+
+
+def by_sentence(references: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Each sentence's references, with single spaces between their words."""
+    return [[" ".join(split_words(t)) for t in texts] for texts in zip(*references, strict=True)]
 
 
 def require_references(

@@ -37,13 +37,13 @@ class WeightSpace:
         # The penalty for an unknown word outweighs the rest at any ordinary scale.
         sets_scale = ~tuneable & np.repeat([each.kind != "unknown" for each in features], sizes)
         more_rules = [_MORE_RULES.get((each.kind, each.size), 0.0) for each in features]
-        lm_weight = sum(abs(weights[f.name][0]) for f in features if f.kind == "lm") or _LM_WEIGHT
         return cls(
             decoder.columns,
             start,
             tuneable,
             np.repeat(more_rules, sizes),
-            np.concatenate([_usual_shares(each) for each in features]) * lm_weight,
+            np.concatenate([_usual_shares(each) for each in features])
+            * language_model_weight(decoder),
             scalable=not start[sets_scale].any(),
         )
 
@@ -70,6 +70,11 @@ class WeightSpace:
     def rounded(self, vector: Vector) -> Vector:
         """To digits that moses.ini holds exactly, so that it decodes as tuning did."""
         return np.where(self.tuneable, [float(f"{weight:.7g}") for weight in vector], self.start)
+
+
+def language_model_weight(decoder: Decoder) -> float:
+    models = (feature for feature in decoder.features if feature.kind == "lm")
+    return sum(abs(decoder.weights[each.name][0]) for each in models) or _LM_WEIGHT
 
 
 def _usual_shares(feature: FeatureSpec) -> Sequence[float]:

@@ -16,12 +16,17 @@ __attribute__((target("avx2"), flatten)) void with_avx2(Work& work) {
 }
 #endif
 
+inline bool has_avx512() {
+#if defined(__x86_64__)
+  return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+#endif
+  return false;
+}
+
 template <class Work>
 void vectorized(Work work) {
 #if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
-    return with_avx512(work);
-  }
+  if (has_avx512()) return with_avx512(work);
   if (__builtin_cpu_supports("avx2")) return with_avx2(work);
 #endif
   work();

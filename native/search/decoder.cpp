@@ -11,6 +11,11 @@ Decoder::Decoder(std::shared_ptr<LoadedModel> model, std::vector<float> weights,
   if (weights_.size() != model_->score_count()) throw InputError("wrong number of weights");
   for (const Model::Slot& slot : model_->slots()) {
     if (slot.feature->has_estimate()) lm_weight_ += std::abs(weights_[slot.first_score]);
+    if (const auto* feature = dynamic_cast<const RescorerFeature*>(slot.feature.get())) {
+      rescorer_score_ = slot.first_score;
+      std::copy_n(&weights_[rescorer_score_], slot.size, rescorer_weights_.begin());
+      if (rescorer_weights_ != rescorer::Scores{}) rescorer_ = &feature->model;
+    }
   }
 }
 
@@ -33,8 +38,10 @@ Translations Decoder::decode(const Request& request, const Interrupt& interrupt)
   words.insert(words.end(), request.words.begin(), request.words.end());
   words.push_back("</s>");
   EdgeScorer scorer(*model_, rules->store(), weights_, {words, request.annotations});
-  const CubePruning::Context context{options_, request.best > 1 || request.with_rule_keys, scorer,
-                                     workspace->arena, interrupt};
+  const auto pieces = rescorer_ ? rescorer_->pieces.split(request.words) : rescorer::Sentence{};
+  const bool rescores = rescorer_ && rescorer_->can_judge(pieces);
+  const bool keeps_all_edges = request.best > 1 || request.with_rule_keys || rescores;
+  const CubePruning::Context context{options_, keeps_all_edges, scorer, workspace->arena, interrupt};
   const auto new_chart = [&] {
     return Chart(model_->grammar(), *rules, words, request.supplied, workspace->pruning, context);
   };
@@ -47,9 +54,19 @@ Translations Decoder::decode(const Request& request, const Interrupt& interrupt)
 
   BestDerivations best(request.distinct, workspace->arena, interrupt);
   Reporter reporter(scorer, options_, request, model_->score_count());
-  for (const Derivation* derivation : best.of(whole, request.best)) {
-    interrupt();
-    reporter.add(*derivation);
+  const std::vector<const Derivation*> listed = best.of(whole, request.best);
+  if (rescores && !listed.empty()) {
+    Rescoring rescoring(*rescorer_, rescorer_weights_, pieces, workspace->arena, interrupt);
+    for (const Rescored& each : rescoring.best(whole, listed, request.best, options_.rescorer_beam)) {
+      interrupt();
+      reporter.add(*each.derivation);
+      reporter.add_to_root(rescorer_score_, {each.scores.data(), each.scores.size()}, each.total);
+    }
+  } else {
+    for (const Derivation* derivation : listed) {
+      interrupt();
+      reporter.add(*derivation);
+    }
   }
   if (request.with_rule_keys) reporter.add_lattice(whole);
 

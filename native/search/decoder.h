@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cube_pruning.h"
+#include "rescoring.h"
 #include "translation.h"
 
 namespace moses_ff {
@@ -24,6 +25,10 @@ class Decoder {
   std::vector<float> weights_;
   SearchOptions options_;
   float lm_weight_ = 0;  // of all the language models
+
+  const rescorer::Transformer* rescorer_ = nullptr;  // unless its weights are all 0
+  size_t rescorer_score_ = 0;                        // the first of its scores
+  rescorer::Scores rescorer_weights_{};
 
   std::mutex mutex_;
   std::shared_ptr<RuleCache> rules_;

@@ -36,6 +36,17 @@ class Reporter {
     result_.scores.insert(result_.scores.end(), sums_.begin(), sums_.end());
   }
 
+  // Gives the last translation scores that belong to no rule, and a new total.
+  void add_to_root(size_t first_score, Slice<float> scores, float total) {
+    result_.totals.back() = total;
+    std::copy(scores.begin(), scores.end(), result_.scores.end() - sums_.size() + first_score);
+    if (!request_.with_derivations) return;
+    Step root = result_.steps[result_.derivations.back()[0]];  // which others may share
+    std::copy(scores.begin(), scores.end(), &root.scores[first_score]);
+    result_.derivations.back()[0] = result_.steps.size();
+    result_.steps.push_back(std::move(root));
+  }
+
   void add_lattice(const Cell& whole) {
     std::vector<const Hypothesis*> waiting;
     for (const Stack* stack : whole) {

@@ -131,6 +131,7 @@ void bind_vectors(py::module_& module);
 void bind_decoration(py::module_& module);
 void bind_pruning(py::module_& module);
 void bind_decoding(py::module_& module);
+void bind_rescorer(py::module_& module);
 
 }  // namespace moses_ff
 

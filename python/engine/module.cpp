@@ -20,4 +20,5 @@ PYBIND11_MODULE(_engine, module) {
   bind_decoration(module);
   bind_pruning(module);
   bind_decoding(module);
+  bind_rescorer(module);
 }

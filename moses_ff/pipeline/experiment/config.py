@@ -16,6 +16,7 @@ from moses_ff.lm import DEFAULT_ORDER, MAX_ORDER, MIN_ORDER
 from moses_ff.models.autoencoder.method import bilingual
 from moses_ff.models.method import Method
 from moses_ff.models.registry import METHODS
+from moses_ff.models.rescorer.settings import RescorerSettings
 from moses_ff.pipeline.recipe import Recipe
 from moses_ff.pruning.options import PruneOptions
 from moses_ff.tuning.settings import TuneSettings
@@ -47,6 +48,7 @@ class Data:
     alignment: Path | None = None
     table: Path | None = None  # a plain rule table from that alignment
     lm: Path | None = None
+    rescorer: Path | None = None  # from train-rescorer, on the same tokens
     parses: Path | None = None  # of all three source texts
     parser: str = ""  # a spaCy pipeline that makes them
     target_parses: Path | None = None  # of the training text, for pruning
@@ -90,8 +92,14 @@ class Settings:
     cutoffs: bool = True  # those that `train` chooses for a large corpus
     check_parallel: bool = True
     respell: bool = True
+    rescorer_minutes: float = 0  # by default, by the size of the corpus
+
+    @property
+    def rescorer(self) -> RescorerSettings:
+        return RescorerSettings(self.rescorer_minutes or None, seed=self.seed)
 
     def __post_init__(self) -> None:
+        _ = self.rescorer  # checks itself
         TuneSettings(self.optimizer, self.runs, self.seed, self.pop_limit)
         if not MIN_ORDER <= self.lm_order <= MAX_ORDER:
             raise InputError(f"lm_order must be between {MIN_ORDER} and {MAX_ORDER}")
@@ -113,6 +121,7 @@ class Variant:
     groups: tuple[str, ...] = ()  # of the classifier's features
     negatives: str = PruneOptions.negatives
     ratio: float = PruneOptions.ratio
+    rescorer: bool = False
     published: str = ""  # a figure to print beside ours
 
     def __post_init__(self) -> None:

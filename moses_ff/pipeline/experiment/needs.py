@@ -13,7 +13,13 @@ from moses_ff.models.method import Method
 from moses_ff.pipeline.experiment.config import Experiment, Variant
 from moses_ff.pipeline.experiment.held_out import HeldOut
 from moses_ff.pipeline.glimpse import rough_tokens
-from moses_ff.pipeline.needs import LEFT_OVER_BYTES, greatest, model_size, steps_on
+from moses_ff.pipeline.needs import (
+    LEFT_OVER_BYTES,
+    greatest,
+    model_size,
+    steps_on,
+    with_rescorer_needs,
+)
 from moses_ff.pipeline.texts import Texts
 from moses_ff.pruning.needs import learning_library
 from moses_ff.pruning.prune import families_needed
@@ -63,7 +69,10 @@ def experiment_needs(
 
     libraries = {each.library_bytes() for variant in variants for each in _vectors_of(variant)}
     libraries |= {learning_library() for variant in variants if variant.prune == "classifier"}
-    return beside(LEFT_OVER_BYTES + sum(libraries), greatest(needs))
+    most: Needs = greatest(needs)
+    if any(variant.rescorer for variant in variants):
+        most = with_rescorer_needs(most, whole.size)
+    return beside(LEFT_OVER_BYTES + sum(libraries), most)
 
 
 def _vectors_of(variant: Variant) -> Iterator[Method]:

@@ -18,6 +18,7 @@ from moses_ff.decoding.ini import Ini
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, require_files
 from moses_ff.machine.memory import within_budget
+from moses_ff.models.rescorer.settings import require_pytorch
 from moses_ff.pipeline.experiment.config import (
     BASELINE,
     Data,
@@ -31,6 +32,7 @@ from moses_ff.pipeline.experiment.report import Outcome, Results, summarize, wri
 from moses_ff.pipeline.experiment.results_folder import results_folder
 from moses_ff.pipeline.experiment.shared_files import SharedFiles
 from moses_ff.pipeline.initial_ini import initial_ini
+from moses_ff.pipeline.steps.rescorer import tuned_rescorer, with_rescorer
 from moses_ff.pipeline.steps.rule_tables import PARSES
 from moses_ff.pipeline.steps.tuning import Setup, Weights, tuner
 from moses_ff.progress import log
@@ -93,6 +95,8 @@ def _checked_inis(planned: Experiment, config: StrPath) -> dict[str, Ini]:
             if (parses or (method and method.needs_parses)) and not (data.parses or data.parser):
                 log.warning("Skipping %s: [data] names neither parses nor a parser", name)
                 continue
+            if variant.rescorer and not data.rescorer:
+                require_pytorch()
             inis[name] = _ini_of(variant)
             for feature in check_config(inis[name]).features:
                 if method and feature.scorer and feature.scorer.model_kind != method.kind:
@@ -172,6 +176,9 @@ class _Runner:
                 tune("tune", replace(run, refine=True), start)
                 for start, run in zip(starts, runs, strict=True)
             ]
+        if variant.rescorer:
+            setup, tuned = with_rescorer(setup, self._files.rescorer), [f.weights for f in found]
+            found = tuned_rescorer(setup, tuned, self._files.dev, self._cache, self._threads)
         weights, dev_bleu = [each.weights for each in found], [each.dev_bleu for each in found]
         tested = self._tested(setup, weights)
         return Outcome(name, weights, dev_bleu, tested["translations"], tested["milliseconds"])

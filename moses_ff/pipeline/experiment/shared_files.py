@@ -16,6 +16,7 @@ from moses_ff.pipeline.experiment.config import Experiment, Variant
 from moses_ff.pipeline.experiment.held_out import HeldOut
 from moses_ff.pipeline.steps.language_models import any_fits, language_model, own_language_model
 from moses_ff.pipeline.steps.preparation import Prepared, align_corpus, encode_dev, prepare
+from moses_ff.pipeline.steps.rescorer import rescorer_model
 from moses_ff.pipeline.steps.rule_tables import PARSES, PrunedTable, RuleTables, sensible_cutoffs
 from moses_ff.pipeline.steps.tuning import Setup
 from moses_ff.pipeline.steps.unknown_words import known_words, respelt
@@ -100,6 +101,13 @@ class SharedFiles:
             Setup(baseline, self._plain),
             self._inputs,
         )
+
+    @cached_property
+    def rescorer(self) -> Artifact:
+        if self._data.rescorer:
+            return Artifact.of(self._data.rescorer)
+        settings = self._settings.rescorer
+        return rescorer_model(self._tables.aligned, settings, self._cache, self._threads)
 
     @cached_property
     def _plain(self) -> Files:

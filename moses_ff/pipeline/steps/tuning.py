@@ -68,11 +68,12 @@ class Setup:
 
 @contextmanager
 def tuner(
-    setup: Setup, dev: Sequence[Artifact], cache: StepCache, threads: int | None
+    setup: Setup, dev: Sequence[Artifact], cache: StepCache, threads: int | None, only: str = ""
 ) -> Iterator[Callable[[str, TuneSettings, Weights], Tuned]]:
     """Tunes, as the named step, from some weights. `dev` is a source and its references.
 
-    The runs share one decoder, and so the rules that it has read.
+    The runs share one decoder, and so the rules that it has read. `only` may name the one
+    feature to tune.
     """
     with setup.loadable(cache) as ini:
         decoder = once(lambda: Decoder(ini, threads=threads))
@@ -80,12 +81,13 @@ def tuner(
         def run(step: str, settings: TuneSettings, start: Weights) -> Tuned:
             def find() -> dict[str, object]:
                 sources, *references = (list(read_lines(side.path)) for side in dev)
+                others = {f.name: range(f.size) for f in decoder().features if f.name != only}
                 result = tune(
                     decoder().with_weights(start),
                     sources,
                     references,
                     settings=settings,
-                    fixed=setup.fixed,
+                    fixed=others if only else setup.fixed,
                     threads=threads,
                 )
                 return vars(Tuned(result.weights, result.bleu, result.start_bleu))

@@ -6,6 +6,8 @@ from string import Template
 
 from moses_ff.system.explaining.explanation import Explanation, RuleUse, Side, Substitution
 
+_THE_SAME = '<span class="quiet">the same</span>'
+
 
 def as_html(explanation: Explanation) -> str:
     rows = {
@@ -13,11 +15,12 @@ def as_html(explanation: Explanation) -> str:
         "Translation": escape(explanation.translation),
     }
     guide = "Each box is a rule; the boxes inside it fill its gaps."
-    if (without := explanation.without_feature) is not None:
-        same = without == explanation.translation
-        rows["Without the feature"] = (
-            '<span class="quiet">the same</span>' if same else escape(without)
-        )
+    others = {"feature": explanation.without_feature, "rescorer": explanation.without_rescorer}
+    for part, without in others.items():
+        if without is not None:
+            same = without == explanation.translation
+            rows[f"Without the {part}"] = _THE_SAME if same else escape(without)
+    if explanation.without_feature is not None:
         guide += f" {escape(explanation.reading_guide)}"
     template = Template(files(__package__).joinpath("page.html").read_text("utf-8"))
     return template.substitute(

@@ -13,6 +13,9 @@ def as_text(explanation: Explanation) -> str:
         weight = explanation.feature_weight
         note = "" if weight is None else f" (weight {weight:.3g})"
         lines.append(f"Without the feature{note}:  {without}")
+    if (without := explanation.without_rescorer) is not None:
+        without = "the same" if without == explanation.translation else without
+        lines.append(f"Without the rescorer:  {without}")
     for piece in explanation.pieces:
         lines += ["", *_tree(piece)]
     return "\n".join(map(_without_controls, lines))

@@ -48,6 +48,7 @@ class Explanation:
     feature_weight: float | None  # None unless the feature has just one
     pieces: tuple[RuleUse, ...]  # that the glue rules joined, from left to right
     reading_guide: str = ""  # to the feature's numbers
+    without_rescorer: str | None = None  # None if the system has none
 
 
 def checked_tokens(sentence: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""A small Transformer that chooses among translations. Only its training needs PyTorch."""

@@ -5,6 +5,7 @@ namespace {
 
 constexpr size_t kRowsTogether = 64;
 constexpr size_t kMostStates = 16384;  // to keep between the translations of a long list
+constexpr int kElsewhere = -1;
 constexpr float kNever = -1e9;
 
 }  // namespace
@@ -12,7 +13,15 @@ constexpr float kNever = -1e9;
 Reading::Reading(const Transformer& model, Sentence source)
     : model_(model), width_(model.width), prefixes_(model.decoder.size()) {
   source.push_back(kEnd);
-  for (size_t i = 0; i < source.size(); ++i) add_input(source[i], i);
+  for (size_t head = 0; head < width_; head += kHeadWidth) {
+    slopes_.push_back(std::pow(256.0, -double(head) / width_));
+  }
+  for (size_t i = 0; i < source.size(); ++i) {
+    add_input(source[i], i);
+    add_neighbour(i ? source[i - 1] : kPadding);
+    add_neighbour(i + 1 < source.size() ? source[i + 1] : kPadding);
+  }
+  model.source_neighbours.add(neighbours_, rows_);
   for (const Transformer::Layer& layer : model.encoder) {
     normalize(rows_, width_, normal_);
     layer.attention_in.apply(normal_, projected_);
@@ -21,7 +30,9 @@ Reading::Reading(const Transformer& model, Sentence source)
       visible_.push_back(&projected_[at]);
     }
     attended_.resize(rows_.size());
-    for (size_t at = 0; at < rows_.size(); at += width_) attend(&projected_[3 * at], &attended_[at]);
+    for (size_t at = 0; at < rows_.size(); at += width_) {
+      attend(&projected_[3 * at], at / width_, &attended_[at]);
+    }
     layer.attention_out.add(attended_, rows_);
     feed_forward(layer);
   }
@@ -52,11 +63,14 @@ void Reading::run() {
 // A state comes after its parent, so each layer has all the keys that it needs.
 void Reading::run(State first, State last) {
   rows_.clear();
+  neighbours_.clear();
   for (State state = first; state < last; ++state) {
     add_input(nodes_[state].piece, nodes_[state].position);
+    add_neighbour(nodes_[state].position ? nodes_[nodes_[state].parent].piece : kPadding);
     const float* direction = &model_.embeddings[nodes_[state].direction * width_];
     for (size_t i = 0; i < width_; ++i) rows_[rows_.size() - width_ + i] += direction[i];
   }
+  model_.target_neighbour.add(neighbours_, rows_);
   attended_.resize(rows_.size());
   for (size_t depth = 0; depth < model_.decoder.size(); ++depth) {
     const Transformer::Layer& layer = model_.decoder[depth];
@@ -70,7 +84,7 @@ void Reading::run(State first, State last) {
       for (State each = state; each != kNoState; each = nodes_[each].parent) {
         visible_.push_back(&prefixes[each * 2 * width_]);
       }
-      attend(query, &attended_[(state - first) * width_]);
+      attend(query, 0, &attended_[(state - first) * width_]);
     }
     layer.attention_out.add(attended_, rows_);
     attend_to_source(depth);
@@ -136,6 +150,13 @@ void Reading::add_input(Piece piece, size_t position) {
   }
 }
 
+void Reading::add_neighbour(Piece piece) {
+  const float scale = piece == kPadding ? 0 : std::sqrt(float(width_));
+  for (size_t i = 0; i < width_; ++i) {
+    neighbours_.push_back(scale * model_.embeddings[piece * width_ + i]);
+  }
+}
+
 void Reading::attend_to_source(size_t depth) {
   const Transformer::SourceAttention& attention = model_.source_attention[depth];
   normalize(rows_, width_, normal_);
@@ -144,18 +165,23 @@ void Reading::attend_to_source(size_t depth) {
   for (size_t at = 0; at < sources_[depth].size(); at += 2 * width_) {
     visible_.push_back(&sources_[depth][at]);
   }
-  for (size_t at = 0; at < rows_.size(); at += width_) attend(&projected_[at], &attended_[at]);
+  for (size_t at = 0; at < rows_.size(); at += width_) {
+    attend(&projected_[at], kElsewhere, &attended_[at]);
+  }
   attention.out.add(attended_, rows_);
 }
 
-void Reading::attend(const float* query, float* result) {
+// `own_place` is that of the query among what it sees.
+void Reading::attend(const float* query, int own_place, float* result) {
   const size_t count = visible_.size();
   const float scale = 1 / std::sqrt(float(kHeadWidth));
   shares_.resize(padded(count, 8));
   vectorized([&] {
     for (size_t head = 0; head < width_; head += kHeadWidth) {
+      const float slope = own_place == kElsewhere ? 0 : slopes_[head / kHeadWidth];
       for (size_t i = 0; i < count; ++i) {
-        shares_[i] = scale * dot(query + head, visible_[i] + head, kHeadWidth);
+        shares_[i] = scale * dot(query + head, visible_[i] + head, kHeadWidth) -
+                     slope * std::abs(int(i) - own_place);
       }
       std::fill(shares_.begin() + count, shares_.end(), kNever);
       exponentiate(shares_.data(), shares_.size());

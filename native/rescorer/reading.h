@@ -44,9 +44,10 @@ class Reading {
 
   void run(State first, State last);
   void add_input(Piece piece, size_t position);
+  void add_neighbour(Piece piece);
   void feed_forward(const Transformer::Layer& layer);
   void attend_to_source(size_t depth);
-  void attend(const float* query, float* result);
+  void attend(const float* query, int own_place, float* result);
   void forget_states();
 
   const Transformer& model_;
@@ -58,8 +59,9 @@ class Reading {
   std::vector<Floats> prefixes_;  // their keys and values, for each layer
   Floats outputs_;                // and what the last layer made of them
 
+  Floats slopes_;     // of each head's fading
   Floats positions_;  // their vectors, as far as they have been needed
-  Floats rows_, normal_, projected_, attended_, shares_;
+  Floats rows_, neighbours_, normal_, projected_, attended_, shares_;
   std::vector<const float*> visible_;  // keys, each followed by its value
 };
 

@@ -48,6 +48,8 @@ struct Transformer {
                                   matrix(name + "source_in", 2 * width, width),
                                   matrix(name + "source_out", width, width)});
     }
+    source_neighbours = matrix("source_neighbours", width, 2 * width);
+    target_neighbour = matrix("target_neighbour", width, width);
     Floats predicted(embeddings.begin(), embeddings.begin() + bias.size() * width);
     predicted.resize(padded(bias.size(), kPanel) * width);
     output = Matrix(predicted, width);
@@ -64,7 +66,7 @@ struct Transformer {
   Floats embeddings;
   std::vector<Layer> encoder, decoder;
   std::vector<SourceAttention> source_attention;
-  Matrix output;
+  Matrix source_neighbours, target_neighbour, output;
 
  private:
   static const ModelFile& checked(const ModelFile& file) {

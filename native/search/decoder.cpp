@@ -41,7 +41,8 @@ Translations Decoder::decode(const Request& request, const Interrupt& interrupt)
   const auto pieces = rescorer_ ? rescorer_->pieces.split(request.words) : rescorer::Sentence{};
   const bool rescores = rescorer_ && rescorer_->can_judge(pieces);
   const bool keeps_all_edges = request.best > 1 || request.with_rule_keys || rescores;
-  const CubePruning::Context context{options_, keeps_all_edges, scorer, workspace->arena, interrupt};
+  const CubePruning::Context context{options_, keeps_all_edges, scorer, workspace->arena,
+                                     interrupt};
   const auto new_chart = [&] {
     return Chart(model_->grammar(), *rules, words, request.supplied, workspace->pruning, context);
   };
@@ -57,7 +58,8 @@ Translations Decoder::decode(const Request& request, const Interrupt& interrupt)
   const std::vector<const Derivation*> listed = best.of(whole, request.best);
   if (rescores && !listed.empty()) {
     Rescoring rescoring(*rescorer_, rescorer_weights_, pieces, workspace->arena, interrupt);
-    for (const Rescored& each : rescoring.best(whole, listed, request.best, options_.rescorer_beam)) {
+    for (const Rescored& each :
+         rescoring.best(whole, listed, request.best, options_.rescorer_beam)) {
       interrupt();
       reporter.add(*each.derivation);
       reporter.add_to_root(rescorer_score_, {each.scores.data(), each.scores.size()}, each.total);

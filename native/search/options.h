@@ -9,13 +9,13 @@ namespace moses_ff {
 
 // moses_ff/decoding/config.py has the defaults.
 struct SearchOptions {
-  size_t pop_limit;    // for each cell
-  size_t stack_size;   // for each cell and label; 0 for no limit
-  size_t rule_limit;   // cubes for each cell; 0 for no limit
-  float beam;          // how far below its stack's best a hypothesis may score
-  size_t rule_memory;  // bytes for the rules that have been read
+  size_t pop_limit;      // for each cell
+  size_t stack_size;     // for each cell and label; 0 for no limit
+  size_t rule_limit;     // cubes for each cell; 0 for no limit
+  float beam;            // how far below its stack's best a hypothesis may score
+  size_t rule_memory;    // bytes for the rules that have been read
   size_t rescorer_beam;  // see rescoring.h
-  bool guided;         // see guided_search.h
+  bool guided;           // see guided_search.h
   bool drop_unknown;
   std::string unknown_prefix, unknown_suffix;  // around unknown words in the output
 };

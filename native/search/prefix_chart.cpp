@@ -9,8 +9,8 @@ struct PrefixChart::Item {
   const Edge* edge;
   Prediction* origin;
   uint32_t position;
-  float score;      // of the best whole translation through it
-  float inside;     // of the edge with the fillers chosen so far, and the best for the rest
+  float score;       // of the best whole translation through it
+  float inside;      // of the edge with the fillers chosen so far, and the best for the rest
   const Item* next;  // that waits for the same word or hypothesis
   std::array<const Derivation*, kMaxGaps> fillers;
 };
@@ -73,7 +73,8 @@ PrefixChart::Column PrefixChart::close() {
       expect_word(item, word->text);
     }
   }
-  const Column column{arena_.copy<NextWord>(words_), std::exchange(finished_, nullptr), finished_score_};
+  const Column column{arena_.copy<NextWord>(words_), std::exchange(finished_, nullptr),
+                      finished_score_};
   items_.clear();
   predictions_.clear();
   index_of_word_.clear();

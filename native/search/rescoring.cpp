@@ -11,7 +11,9 @@ using rescorer::kWords;
 
 // How far behind the best a word of the chart, a prefix and a whole translation may be, in units
 // of the rescorer's log probability.
-const float kWordMargin = getenv("WM") ? atof(getenv("WM")) : 10, kPrefixMargin = getenv("PM") ? atof(getenv("PM")) : 8, kFinishedMargin = getenv("FM") ? atof(getenv("FM")) : 4;
+const float kWordMargin = getenv("WM") ? atof(getenv("WM")) : 10,
+            kPrefixMargin = getenv("PM") ? atof(getenv("PM")) : 8,
+            kFinishedMargin = getenv("FM") ? atof(getenv("FM")) : 4;
 
 void append_words(const Derivation& derivation, rescorer::Words& words) {
   for (const Word* word : derivation.edge->rule->view.target) {
@@ -56,8 +58,8 @@ Rescoring::Rescoring(const rescorer::Transformer& model, const rescorer::Scores&
       interrupt_(interrupt) {}
 
 std::vector<Rescored> Rescoring::best(const Cell& whole,
-                                      const std::vector<const Derivation*>& listed,
-                                      size_t count, size_t beam_size) {
+                                      const std::vector<const Derivation*>& listed, size_t count,
+                                      size_t beam_size) {
   std::vector<const Derivation*> found{listed[0]}, others;
   HashMap<bool> is_found;
   const uint64_t first = text_key(*listed[0]);

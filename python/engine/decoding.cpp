@@ -72,7 +72,8 @@ void bind_decoding(py::module_& module) {
       .def(py::init<std::vector<Grammar::Table>, const std::vector<std::shared_ptr<Feature>>&>());
 
   py::class_<SearchOptions>(module, "SearchOptions")
-      .def(py::init<size_t, size_t, size_t, float, size_t, size_t, bool, bool, std::string, std::string>(),
+      .def(py::init<size_t, size_t, size_t, float, size_t, size_t, bool, bool, std::string,
+                    std::string>(),
            py::kw_only(), "pop_limit"_a, "stack_size"_a, "rule_limit"_a, "beam"_a, "rule_memory"_a,
            "rescorer_beam"_a, "guided"_a, "drop_unknown"_a, "unknown_prefix"_a, "unknown_suffix"_a);
 

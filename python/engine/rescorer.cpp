@@ -39,7 +39,9 @@ void bind_rescorer(py::module_& module) {
              const std::vector<std::vector<std::string>>& translations) {
             std::vector<Words> views;
             for (const auto& words : translations) views.emplace_back(words.begin(), words.end());
-            const auto score = [&] { return score_list(self, {source.begin(), source.end()}, views); };
+            const auto score = [&] {
+              return score_list(self, {source.begin(), source.end()}, views);
+            };
             return array_from(score, rescorer::kScoreCount);
           },
           "source"_a, "translations"_a);

@@ -2,7 +2,12 @@
 
 One decoder reads translations both forwards and backwards. Layers are normalised first and have
 neither gains nor biases, and one table of embeddings serves both inputs and the output.
+
+Two things let it learn local order in few passes: a piece's input includes its neighbours', and
+each head's attention fades with distance at a rate of its own (Press, Smith and Lewis 2022).
 """
+
+import math
 
 import torch
 from torch import Tensor, nn
@@ -70,6 +75,8 @@ class Network(nn.Module):
         super().__init__()
         width, self.drop = settings.width, Dropout()
         self.embeddings, self.bias = _matrix(vocabulary_size, width), nn.Parameter(bias)
+        self.source_neighbours = _zeros(width, 2 * width)
+        self.target_neighbour = _zeros(width, width)
         self.encoder, self.decoder = (
             nn.ModuleList(Layer(width, self.drop, reads_source=reads) for _ in range(count))
             for count, reads in ((settings.encoder_layers, False), (settings.decoder_layers, True))
@@ -77,17 +84,22 @@ class Network(nn.Module):
 
     def encode(self, source: Tensor) -> tuple[Tensor, Tensor]:
         mask = torch.where(source == PADDING, _NEVER, 0.0)[:, None, None]
-        rows = self.drop(self._embedded(source))
+        vectors = self._vectors(source) * (source != PADDING)[..., None]
+        neighbours = torch.cat([_shifted(vectors, 1), _shifted(vectors, -1)], -1)
+        positions, fading = self._positions(source)
+        rows = self.drop(
+            vectors + positions + functional.linear(neighbours, self.source_neighbours)
+        )
         for layer in self.encoder:
-            rows = layer(rows, mask, None)
+            rows = layer(rows, mask + fading, None)
         return _normal(rows), mask
 
     def decode(self, source: tuple[Tensor, Tensor], prefixes: Tensor) -> Tensor:
         """Each source has as many `prefixes`, in a row. They begin with their direction."""
-        length = prefixes.shape[1]
-        mask = torch.full((length, length), _NEVER, device=prefixes.device).triu(1)
-        directions = functional.embedding(prefixes[:, :1], self.embeddings)
-        rows = self.drop(self._embedded(prefixes) + directions)
+        vectors, (positions, fading) = self._vectors(prefixes), self._positions(prefixes)
+        mask = fading + torch.full_like(fading, _NEVER).triu(1)
+        rows = vectors + positions + functional.embedding(prefixes[:, :1], self.embeddings)
+        rows = self.drop(rows + functional.linear(_shifted(vectors, 1), self.target_neighbour))
         for layer in self.decoder:
             rows = layer(rows, mask, source)
         return _normal(rows)
@@ -95,12 +107,20 @@ class Network(nn.Module):
     def logits(self, states: Tensor) -> Tensor:
         return functional.linear(states, self.embeddings[: len(self.bias)], self.bias)
 
-    def _embedded(self, pieces: Tensor) -> Tensor:
-        width, device = self.embeddings.shape[1], pieces.device
-        rates = 1000 ** -(torch.arange(width // 2, device=device) / (width // 2))
-        angles = torch.arange(pieces.shape[1], device=device)[:, None] * rates
-        positions = torch.cat([angles.sin(), angles.cos()], 1)
-        return torch.add(positions, functional.embedding(pieces, self.embeddings), alpha=width**0.5)
+    def _vectors(self, pieces: Tensor) -> Tensor:
+        return functional.embedding(pieces, self.embeddings) * math.sqrt(self.embeddings.shape[1])
+
+    def _positions(self, pieces: Tensor) -> tuple[Tensor, Tensor]:
+        """Their vectors, and what each head adds to the score of each pair of them."""
+        width = self.embeddings.shape[1]
+        places, waves, heads = (
+            torch.arange(count, device=pieces.device)
+            for count in (pieces.shape[1], width // 2, width // HEAD_WIDTH)
+        )
+        angles = places[:, None] * 1000 ** -(waves / len(waves))
+        slopes = 256 ** -(heads / len(heads))
+        fading = -slopes[:, None, None] * (places[:, None] - places).abs()
+        return torch.cat([angles.sin(), angles.cos()], 1), fading
 
 
 def _matrix(outputs: int, inputs: int) -> nn.Parameter:
@@ -109,6 +129,10 @@ def _matrix(outputs: int, inputs: int) -> nn.Parameter:
 
 def _zeros(outputs: int, inputs: int) -> nn.Parameter:
     return nn.Parameter(torch.zeros(outputs, inputs))
+
+
+def _shifted(rows: Tensor, places: int) -> Tensor:
+    return functional.pad(rows, (0, 0, places, -places))
 
 
 def _normal(rows: Tensor) -> Tensor:

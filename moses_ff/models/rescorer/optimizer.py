@@ -11,7 +11,7 @@ from torch import Tensor
 
 from moses_ff.models.rescorer.network import Network
 
-_MUON_RATE, _ADAM_RATE = 0.01, 0.006
+_MUON_RATE, _ADAM_RATE = 0.015, 0.012
 _DECAY = 0.05
 _MOMENTUM, _SQUARES_MOMENTUM = 0.9, 0.98
 _NEWTON_SCHULZ = 3.4445, -4.775, 2.0315
@@ -22,8 +22,9 @@ class Optimizer:
     def __init__(self, network: Network) -> None:
         self._tables = [network.embeddings, network.bias]
         self._by_shape: defaultdict[str, list[Tensor]] = defaultdict(list)
-        for matrix in (*network.encoder.parameters(), *network.decoder.parameters()):
-            self._by_shape[str(list(matrix.shape))].append(matrix)
+        for matrix in network.parameters():
+            if all(matrix is not table for table in self._tables):
+                self._by_shape[str(list(matrix.shape))].append(matrix)
         self.moments = {
             shape: torch.zeros_like(torch.stack(group)) for shape, group in self._by_shape.items()
         }

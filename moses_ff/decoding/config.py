@@ -33,7 +33,7 @@ class Search:
     unknown_prefix: str = ""
     unknown_suffix: str = ""
     xml_input: str = "pass-through"  # here, that means that tags are ordinary words
-    rescorer_beam: int = 12  # ours alone: the prefixes that a rescorer follows at once
+    rescorer_beam: int = 16  # ours alone: the prefixes that a rescorer follows at once
 
     def __post_init__(self) -> None:
         others = self.stack_size, self.rule_limit, self.rule_memory_mb, self.rescorer_beam

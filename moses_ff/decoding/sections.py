@@ -22,7 +22,7 @@ SUPPORTED: dict[str, tuple[str | None, str | None]] = {
     "beam-threshold": ("b", "P: drop those this far below the best; 0 drops none (0.00001)"),
     "rule-limit": (None, "N: rule matches tried for each span; 0 is all (5000)"),
     "guided-search": (None, "spend the pops where a quick first search expects them to pay"),
-    "rescorer-beam": (None, "N: prefixes that a rescorer follows at once (12)"),
+    "rescorer-beam": (None, "N: prefixes that a rescorer follows at once (16)"),
     "max-chart-span": (None, "N...: widest span for each table; 0 is any (20)"),
     "n-best-list": (None, "FILE N [distinct]: write the best translations; - is stdout"),
     "print-alignment-info-in-n-best": (None, "add word alignments to them"),

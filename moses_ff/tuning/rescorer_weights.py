@@ -19,7 +19,7 @@ from moses_ff.tuning.space import Vector, language_model_weight
 
 LIST_SIZE = 20  # for each sentence; the search has looked at far more
 
-_USUAL = np.array([0.8, 0.8, 1.0])  # as shares of the language models' weight
+_USUAL = np.array([0.4, 0.4, 1.0])  # as shares of the language models' weight
 _SHARPNESS = 4  # the spread of a list's totals, when they are read as log probabilities
 _PRIOR_SENTENCES = 5  # the pull towards the start is this over the number of sentences
 _MOST_DECODINGS = 4

@@ -2,6 +2,7 @@
 
 #include "guided_search.h"
 #include "reporter.h"
+#include "rescoring.h"
 
 namespace moses_ff {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "../rescorer/scores.h"
 #include "cube_pruning.h"
-#include "rescoring.h"
 #include "translation.h"
 
 namespace moses_ff {

@@ -10,10 +10,9 @@ using rescorer::kForward;
 using rescorer::kWords;
 
 // How far behind the best a word of the chart, a prefix and a whole translation may be, in units
-// of the rescorer's log probability.
-const float kWordMargin = getenv("WM") ? atof(getenv("WM")) : 10,
-            kPrefixMargin = getenv("PM") ? atof(getenv("PM")) : 8,
-            kFinishedMargin = getenv("FM") ? atof(getenv("FM")) : 4;
+// of the rescorer's log probability. They are wide, as the best prefix may be putting off a bad
+// word.
+constexpr float kWordMargin = 14, kPrefixMargin = 20, kFinishedMargin = 12;
 
 void append_words(const Derivation& derivation, rescorer::Words& words) {
   for (const Word* word : derivation.edge->rule->view.target) {

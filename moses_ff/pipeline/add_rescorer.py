@@ -13,11 +13,11 @@ from moses_ff.pipeline.steps.rescorer import (
     rescorer_model,
     tuned_rescorer,
     with_rescorer,
+    with_rescorer_line,
     without_rescorer,
 )
 from moses_ff.pipeline.steps.tuning import Setup
 from moses_ff.progress import log
-from moses_ff.storage import description
 from moses_ff.storage.step_cache import Artifact, StepCache
 from moses_ff.system import layout, ownership
 from moses_ff.system.system import System
@@ -42,21 +42,20 @@ def add_rescorer(
         if layout.DEV_SOURCE not in facts["files"]:
             raise InputError(f"{folder} has no dev set to tune a rescorer on; train on more pairs")
         names = [name for name in layout.files_in_use(folder, facts) if name != layout.RESCORER]
-        description.require_intact(folder, facts, names)
         ini = without_rescorer(layout.read_ini(folder))
-        files = {name: Artifact.of(folder / name) for name in names}
+        linkable, paths = layout.contents(folder, facts, names, ini)
+        files = {name: Artifact.of(path) for name, path in paths.items()}
         with within_budget(added_rescorer_needs, folder, facts, ini):
             cache = StepCache(folder / layout.WORK)
             tables, blind = as_tuned(rule_tables_of(files, facts, 1, cache, threads), files, facts)
             model = rescorer_model(tables.aligned, settings, cache, threads)
-            setup = with_rescorer(Setup(ini, blind), model)
+            setup = with_rescorer(Setup(linkable, blind), model)
             dev = files[layout.DEV_SOURCE], files[layout.DEV_TARGET]
             (found,) = tuned_rescorer(setup, [{}], dev, cache, threads)
         facts["rescorer"] = vars(settings)
         facts["tuning"] = facts.get("tuning", {}) | {"dev_bleu": found.dev_bleu}
         staying = {name: folder / name for name in facts["files"] if name != layout.INI}
-        paths = staying | {layout.RESCORER: model.path}
-        weights = {RESCORER_NAME: found.weights[RESCORER_NAME]}
-        layout.publish(folder, paths, setup.ini.with_weights(weights), facts)
+        ini = with_rescorer_line(ini).with_weights({RESCORER_NAME: found.weights[RESCORER_NAME]})
+        layout.publish(folder, staying | {layout.RESCORER: model.path}, ini, facts)
     log.info("The system in %s has its rescorer", folder)
     return System(folder)

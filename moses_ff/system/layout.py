@@ -110,13 +110,15 @@ def files_in_use(folder: Path, stored: Description) -> list[str]:
     return [name for name in stored["files"] if name not in (INI, *unused)]
 
 
-def contents(folder: Path, stored: Description, names: list[str]) -> tuple[Ini, dict[str, Path]]:
+def contents(
+    folder: Path, stored: Description, names: list[str], ini: Ini | None = None
+) -> tuple[Ini, dict[str, Path]]:
     """What to `publish` for a copy of the system with these of its files, which must be intact.
 
     Whatever else an edited moses.ini names comes along, so that the copy can be moved.
     """
     description.require_intact(folder, stored, names)
-    ini, files = read_ini(folder), {name: folder / name for name in names}
+    ini, files = ini or read_ini(folder), {name: folder / name for name in names}
     name_of = {path.resolve(): name for name, path in files.items()}
     for feature in ini.features():
         for key in filter(feature.settings.__contains__, FILE_KEYS):

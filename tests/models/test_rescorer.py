@@ -19,7 +19,7 @@ from moses_ff.models.rescorer.checkpoint import Checkpoint
 from moses_ff.models.rescorer.pairs import BACKWARD, FIRST_PIECE, FORWARD, UNKNOWN
 from moses_ff.models.rescorer.train import examples
 
-TINY = replace(QUICK_RESCORER, passes=2)
+TINY = replace(QUICK_RESCORER, passes=4)
 
 
 def sentences(name):
@@ -95,7 +95,7 @@ def test_a_stopped_run_goes_on_to_the_same_model(tmp_path, monkeypatch):
 
     def save_and_stop(checkpoint, state, save=Checkpoint.save):
         saves.append(state["position"][0])
-        if len(saves) == 15:
+        if len(saves) == 31:
             save(checkpoint, state)
             raise KeyboardInterrupt
 
@@ -104,7 +104,7 @@ def test_a_stopped_run_goes_on_to_the_same_model(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         moses_ff.train_rescorer(*CORPUS[:2], resumed, settings=TINY, threads=1)
     moses_ff.train_rescorer(*CORPUS[:2], resumed, settings=TINY, threads=1)
-    assert saves[15] == 16
+    assert saves[31] == 32
     assert resumed.read_bytes() == whole.read_bytes()
     assert sorted(tmp_path.iterdir()) == [resumed, whole]
 
@@ -117,6 +117,16 @@ def test_a_damaged_or_foreign_checkpoint_is_not_used(tmp_path):
     for size in 4000, 3, 0:
         path.write_bytes(path.read_bytes()[:size])
         assert Checkpoint(path, "a").load() is None
+
+
+def test_it_learns_alike_in_bfloat16(monkeypatch):
+    losses = []
+    for is_native in True, False:
+        monkeypatch.setattr(training, "_has_bfloat16", lambda is_native=is_native: is_native)
+        run = training_run(replace(TINY, passes=2))
+        run.finish(1, None, lambda _: None)
+        losses.append(run.summary["loss"])
+    assert losses[0] == pytest.approx(losses[1], rel=0.02)
 
 
 def test_the_minutes_end_a_run(tmp_path):

@@ -85,7 +85,9 @@ def test_training_again_keeps_it_unless_told_not_to(rescored, tmp_path, caplog):
 
 def test_a_new_one_replaces_it_and_edits_stay(rescored, tmp_path):
     folder = writable_copy(rescored.folder, tmp_path / "system")
-    Ini.read(folder / "moses.ini").with_line("stack", "77").write(folder / "moses.ini")
+    (folder / "lm0.bin").rename(folder / "mine.bin")
+    edited = Ini.read(folder / "moses.ini").with_feature("LM0", {"path": "mine.bin"})
+    edited.with_line("stack", "77").write(folder / "moses.ini")
     run("moses-ff", "add-rescorer", folder, "--passes=1", "--width=32")
     assert facts_of(folder)["rescorer"]["width"] == 32
     assert (folder / "moses.ini").read_text().count("#moses-ff:") == 2

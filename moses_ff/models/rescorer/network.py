@@ -25,11 +25,11 @@ class Dropout:
     """Takes stretches of one long mask, since a CPU draws random numbers slowly."""
 
     def __init__(self) -> None:
-        self._rate, self._mask = 0.0, torch.empty(0)
+        self._rate, self._draws, self._mask = 0.0, torch.rand(_MASK_POOL), torch.empty(0)
 
-    def set_rate(self, rate: float, like: Tensor) -> None:
+    def set_rate(self, rate: float, device: torch.device) -> None:
         if rate and rate != self._rate:
-            self._mask = functional.dropout(like.new_ones(_MASK_POOL), rate)
+            self._mask = (self._draws >= rate).to(device) / (1 - rate)
         self._rate = rate
 
     def __call__(self, values: Tensor) -> Tensor:

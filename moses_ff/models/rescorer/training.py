@@ -140,7 +140,7 @@ class Training:
         step = int(self._at.step)
         torch.manual_seed(self._settings.seed + step)  # so that a resumed run draws alike
         ramp = min(1, step // self._pass_steps / _DROPOUT_PASSES)
-        self.network.drop.set_rate(self._settings.dropout * ramp, self.network.bias)
+        self.network.drop.set_rate(self._settings.dropout * ramp, self.device)
         logits, labels = self._predictions(rows)
         # The gradient of the smoothed loss, written out, as that is several times quicker.
         gradient = logits.detach().softmax(-1).sub_(_SMOOTHING / logits.shape[1])

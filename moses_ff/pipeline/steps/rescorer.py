@@ -40,12 +40,13 @@ def without_rescorer(ini: Ini) -> Ini:
     return ini
 
 
-def with_rescorer(setup: Setup, model: Artifact) -> Setup:
-    """In place of any that it has, at weight 0."""
-    ini = without_rescorer(setup.ini)
+def with_rescorer_line(ini: Ini) -> Ini:
     line = f"{NOT_FOR_MOSES} {RESCORER_TYPE} name={RESCORER_NAME} path={RESCORER}"
-    ini = ini.with_line("feature", line).with_weights({RESCORER_NAME: [0, 0, 0]})
-    return replace(setup, ini=ini, files=setup.files | {RESCORER: model})
+    return ini.with_line("feature", line).with_weights({RESCORER_NAME: [0, 0, 0]})
+
+
+def with_rescorer(setup: Setup, model: Artifact) -> Setup:
+    return replace(setup, ini=with_rescorer_line(setup.ini), files=setup.files | {RESCORER: model})
 
 
 def tuned_rescorer(

@@ -61,11 +61,12 @@ def publish(folder: Path, files: Mapping[str, Path], ini: Ini, facts: Mapping[st
                 new.copy(name, origin, may_link=is_cached and origin.suffix in _LINKED_SUFFIXES)
         text = "".join(f"{line.raw}\n" for line in ini.lines).encode()
         digests = {INI: digest_of_bytes(text), **new.digests}
+        named = {path.name for path in ini.model_files() if path.parent == folder}
         record = {
             "format_version": description.FORMAT_VERSION,
             "files": dict(sorted(digests.items())),
             "accepted": {n: d for n, d in old.get("accepted", {}).items() if n in staying},
-            "models": sorted({path.name for path in ini.model_files() if path.parent == folder}),
+            "models": sorted(named | staying.intersection(old.get("models", []))),
         }
         facts = {key: value for key, value in facts.items() if key not in record}
         new.write(DESCRIPTION, description.as_bytes(facts | record))

@@ -74,7 +74,7 @@ def train(
         cache.forget_unused()
     if recipe.rescorer is None and "tuning" in facts:
         extra = "" if has_pytorch() else ', with the extra "neural",'
-        log.info("Next, moses-ff add-rescorer%s may gain 1 to 3 more BLEU points", extra)
+        log.info("Next, moses-ff add-rescorer%s may gain up to 3 more BLEU points", extra)
     log.info("The system is in %s", folder)
     return System(folder)
 

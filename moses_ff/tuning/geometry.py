@@ -9,12 +9,17 @@ _LEAST_SPREAD = 1e-4  # a feature that varies less differs only by rounding
 _LEAST_VARIANCE = 1e-4  # of a mix of standardised features; with less, they repeat each other
 
 
+def covariance_of(pool: Pool) -> Vector:
+    values = np.array(pool.covariance())
+    return values.reshape(round(len(values) ** 0.5), -1)
+
+
 class Geometry:
     """Each direction changes the scores of a sentence's translations by about 1."""
 
     def __init__(self, pool: Pool, space: WeightSpace) -> None:
         width = len(space.start)
-        covariance = np.reshape(pool.covariance(), (width, width))
+        covariance = covariance_of(pool)
         self.spreads = spreads = np.sqrt(covariance.diagonal().clip(0))
         self.free = free = space.tuneable & (spreads > _LEAST_SPREAD)
         self._covariance = covariance * np.outer(free, free)

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 
 from moses_ff.decoding.decoder import MAX_NBEST
 from moses_ff.errors import InputError
@@ -44,7 +44,7 @@ def read_lists(path: StrPath, sources: Sequence[str], origin: StrPath) -> Iterat
 
     entries = (_entry(path, *each) for each in enumerate(read_lines(path), 1) if each[1].strip())
     for sentence, group in groupby(entries, key=lambda entry: entry.sentence):
-        listed = [entry for entry, _ in zip(group, range(MAX_NBEST + 1), strict=False)]
+        listed = list(islice(group, MAX_NBEST + 1))
         for wrong, cause in (
             (sentence < done, f"sentence {sentence} comes after {done - 1}; sort the list"),
             (

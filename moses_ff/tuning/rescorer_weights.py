@@ -15,6 +15,7 @@ from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.feature_specs import FeatureSpec
 from moses_ff.progress import log, progress
 from moses_ff.tuning.dev_lists import DevLists
+from moses_ff.tuning.geometry import covariance_of
 from moses_ff.tuning.space import Vector, language_model_weight
 
 LIST_SIZE = 20  # for each sentence; the search has looked at far more
@@ -30,7 +31,7 @@ def best_weights(pool: Pool, start: Vector) -> tuple[Vector, float]:
     """Those with the highest expected BLEU, and how much higher than that of `start` it is."""
     from scipy.optimize import Bounds, minimize
 
-    covariance = _covariance(pool)
+    covariance = covariance_of(pool)
     spreads = np.sqrt(covariance.diagonal().clip(1e-12))
     unit = np.sqrt(max(np.r_[1, start] @ covariance @ np.r_[1, start], 1e-12)) / spreads[1:]
     pull = _SHARPNESS**2 * _PRIOR_SENTENCES / pool.sentence_count
@@ -58,7 +59,7 @@ def best_weights(pool: Pool, start: Vector) -> tuple[Vector, float]:
 
 def weights_for_lists(pool: Pool) -> Vector:
     """For lists that will not change, and totals of any scale. All are 0 unless they gain."""
-    variances = _covariance(pool).diagonal().clip(1e-12)
+    variances = covariance_of(pool).diagonal().clip(1e-12)
     shares = np.sqrt(variances[0] / variances[1:-1])
     weights: Vector = np.r_[shares / len(shares), 0]
     for _ in range(2):
@@ -93,11 +94,6 @@ def tune_rescorer(
         weights = better
     before = pool.bleu(np.r_[1, 0 * weights])
     return (weights, before, bleu) if _gains(before, bleu) else (0 * weights, before, before)
-
-
-def _covariance(pool: Pool) -> Vector:
-    values = np.array(pool.covariance())
-    return values.reshape(round(len(values) ** 0.5), -1)
 
 
 def _gains(before: float, after: float) -> bool:

@@ -11,12 +11,6 @@ constexpr float kMargin = 14;  // in natural logarithms of the language model
 // Of the pop limit. Cells of the glue rules are few, and most search errors are made in them.
 constexpr float kPhraseShare = 0.5, kGlueShare = 2;
 
-float best_of(const Cell& cell) {
-  float best = -INFINITY;
-  for (const Stack* stack : cell) best = stack ? std::max(best, stack->scores[0]) : best;
-  return best;
-}
-
 // A cube that was tried only at its corner, or not at all, may hide better points.
 float inside_estimate(const Cube* cube, float cell_best) {
   return std::max(cube->best_score, std::min(corner_estimate(cube), cell_best));

@@ -59,4 +59,10 @@ inline float corner_estimate(const Cube* cube) {
 // For each label, or null.
 using Cell = std::array<const Stack*, kLabels>;
 
+inline float best_of(const Cell& cell) {
+  float best = -INFINITY;
+  for (const Stack* stack : cell) best = stack ? std::max(best, stack->scores[0]) : best;
+  return best;
+}
+
 }  // namespace moses_ff

@@ -16,8 +16,7 @@ struct PrefixChart::Item {
 };
 
 PrefixChart::Column PrefixChart::start(const Cell& whole) {
-  float best = -INFINITY;
-  for (const Stack* stack : whole) best = stack ? std::max(best, stack->scores[0]) : best;
+  const float best = best_of(whole);
   floor_ = -margin_;
   for (const Stack* stack : whole) {
     for (size_t i = 0; stack && i < stack->size; ++i) {

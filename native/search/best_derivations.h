@@ -10,6 +10,7 @@
 #include "../common/interrupt.h"
 #include "../common/yield.h"
 #include "hypergraph.h"
+#include "translation.h"
 
 namespace moses_ff {
 
@@ -19,6 +20,19 @@ struct Derivation {
   std::array<const Derivation*, kMaxGaps> children;
   Yield yield;
 };
+
+// Calls visit(word, its rule) for each word of the translation.
+template <class Visit>
+void for_each_word(const Derivation& derivation, const Visit& visit) {
+  const RuleView& rule = derivation.edge->rule->view;
+  for (const Word* word : rule.target) {
+    if (word->is_gap()) {
+      for_each_word(*derivation.children[word->gap], visit);
+    } else if (!is_marker(word->text)) {
+      visit(word->text, rule);
+    }
+  }
+}
 
 class BestDerivations {
  public:

@@ -9,26 +9,27 @@ struct PrefixChart::Item {
   const Edge* edge;
   Prediction* origin;
   uint32_t position;
+  int gap;           // at that position, once it waits there
   float score;       // of the best whole translation through it
   float inside;      // of the edge with the fillers chosen so far, and the best for the rest
   const Item* next;  // that waits for the same word or hypothesis
   std::array<const Derivation*, kMaxGaps> fillers;
 };
 
-PrefixChart::Column PrefixChart::start(const Cell& whole) {
+PrefixChart::Column PrefixChart::start(const Cell& whole, float floor) {
   const float best = best_of(whole);
-  floor_ = -margin_;
+  floor_ = floor;
   for (const Stack* stack : whole) {
     for (size_t i = 0; stack && i < stack->size; ++i) {
-      const Prediction root{stack->scores[i] - best, nullptr, 0, nullptr};
+      const Prediction root{stack->scores[i] - best, nullptr, nullptr, 0, nullptr};
       if (root.score >= floor_) predict(stack->hypotheses[i], arena_.make(root));
     }
   }
   return close();
 }
 
-PrefixChart::Column PrefixChart::after(const NextWord& word) {
-  floor_ = word.score - margin_;
+PrefixChart::Column PrefixChart::after(const NextWord& word, float floor) {
+  floor_ = floor;
   for (const Item* item = word.items; item; item = item->next) advance(*item, nullptr);
   return close();
 }
@@ -36,26 +37,26 @@ PrefixChart::Column PrefixChart::after(const NextWord& word) {
 void PrefixChart::predict(const Hypothesis& hypothesis, Prediction* origin) {
   for (const Edge& edge : hypothesis) {
     const float score = origin->score + (edge.score - hypothesis[0].score);
-    queue({&edge, origin, 0, score, edge.score, nullptr, {}});
+    if (score >= floor_) queue({&edge, origin, 0, 0, 0, edge.score, nullptr, {}}, score);
   }
 }
 
-// Past a word, or past a gap with its filler.
-void PrefixChart::advance(Item item, const Derivation* filler) {
-  const int gap = item.edge->rule->view.target[item.position++]->gap;
-  if (filler) {
-    const float loss = filler->score - item.edge->child(gap)[0].score;
-    item.fillers[gap] = filler;
-    item.score += loss;
-    item.inside += loss;
-  }
-  queue(item);
+// Past a word, or past a gap with its filler. False if that would be below the floor.
+bool PrefixChart::advance(const Item& item, const Derivation* filler) {
+  const float loss = filler ? filler->score - item.edge->child(item.gap)[0].score : 0;
+  if (item.score + loss < floor_) return false;
+  Item& further = queue(item, item.score + loss);
+  ++further.position;
+  further.inside += loss;
+  if (filler) further.fillers[item.gap] = filler;
+  return true;
 }
 
-void PrefixChart::queue(const Item& item) {
-  if (item.score < floor_) return;
-  queue_.push(ranked(item.score, items_.size()));
-  items_.push_back(arena_.make(item));
+PrefixChart::Item& PrefixChart::queue(const Item& item, float score) {
+  queue_.push(ranked(score, items_.size()));
+  Item& queued = *items_.emplace_back(arena_.make(item));
+  queued.score = score;
+  return queued;
 }
 
 PrefixChart::Column PrefixChart::close() {
@@ -84,8 +85,10 @@ PrefixChart::Column PrefixChart::close() {
 void PrefixChart::expect_gap(Item& item, int gap) {
   const Hypothesis& wanted = item.edge->child(gap);
   auto [slot, is_new] = predictions_.insert(finish_hash(reinterpret_cast<uintptr_t>(&wanted)));
-  if (is_new) slot = arena_.make(Prediction{item.score, nullptr, 0, nullptr});
-  item.next = std::exchange(slot->waiting, &item);
+  if (is_new) slot = arena_.make(Prediction{item.score, &item, &item, 0, nullptr});
+  std::exchange(slot->last, &item)->next = &item;
+  item.next = nullptr;
+  item.gap = gap;
   if (is_new) predict(wanted, slot);
   if (slot->completed_in == column_) advance(item, slot->completion);  // one without words
 }
@@ -107,9 +110,8 @@ void PrefixChart::complete(const Item& item) {
     finished_ = origin.completion;
     finished_score_ = item.score;
   }
-  for (const Item* each = origin.waiting; each; each = each->next) {
-    advance(*each, origin.completion);
-  }
+  const Item* each = origin.waiting;
+  while (each && advance(*each, origin.completion)) each = each->next;
 }
 
 }  // namespace moses_ff

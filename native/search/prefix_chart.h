@@ -28,30 +28,29 @@ class PrefixChart {
     float finished_score;
   };
 
-  // A column leaves out what is more than `margin` below its best.
-  PrefixChart(float margin, Arena& arena) : margin_(margin), arena_(arena) {}
+  explicit PrefixChart(Arena& arena) : arena_(arena) {}
 
-  Column start(const Cell& whole);
-  Column after(const NextWord& word);
+  // A column leaves out what scores less than `floor`.
+  Column start(const Cell& whole, float floor);
+  Column after(const NextWord& word, float floor);
 
  private:
   // A hypothesis that some items want next, after one prefix.
   struct Prediction {
-    float score;  // of the best of them
-    const Item* waiting;
+    float score;            // of the best of them
+    Item *waiting, *last;   // best first
     uint32_t completed_in;  // the last column in which one of its edges ended
     const Derivation* completion;
   };
 
   void predict(const Hypothesis& hypothesis, Prediction* origin);
-  void advance(Item item, const Derivation* filler);
-  void queue(const Item& item);
+  bool advance(const Item& item, const Derivation* filler);
+  Item& queue(const Item& item, float score);
   Column close();
   void expect_gap(Item& item, int gap);
   void expect_word(Item& item, std::string_view word);
   void complete(const Item& item);
 
-  float margin_;
   Arena& arena_;
 
   // Of the column that is being made.

@@ -71,18 +71,13 @@ class Reporter {
   }
 
   void append_words(const Derivation& derivation, std::string& text) const {
-    const RuleView& rule = derivation.edge->rule->view;
-    for (const Word* word : rule.target) {
-      if (word->is_gap()) {
-        append_words(*derivation.children[word->gap], text);
-      } else if (!is_marker(word->text)) {
-        const bool is_unknown = rule.table == RuleView::kUnknownWord;
-        if (!text.empty()) text += ' ';
-        if (is_unknown) text += options_.unknown_prefix;
-        text += word->text;
-        if (is_unknown) text += options_.unknown_suffix;
-      }
-    }
+    for_each_word(derivation, [&](std::string_view word, const RuleView& rule) {
+      const bool is_unknown = rule.table == RuleView::kUnknownWord;
+      if (!text.empty()) text += ' ';
+      if (is_unknown) text += options_.unknown_prefix;
+      text += word;
+      if (is_unknown) text += options_.unknown_suffix;
+    });
   }
 
   void add_steps(const Derivation& derivation) {

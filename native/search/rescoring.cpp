@@ -12,21 +12,11 @@ using rescorer::kWords;
 // How far behind the best a word of the chart, a prefix and a whole translation may be, in units
 // of the rescorer's log probability. They are wide, as the best prefix may be putting off a bad
 // word.
-constexpr float kWordMargin = 14, kPrefixMargin = 20, kFinishedMargin = 12;
-
-void append_words(const Derivation& derivation, rescorer::Words& words) {
-  for (const Word* word : derivation.edge->rule->view.target) {
-    if (word->is_gap()) {
-      append_words(*derivation.children[word->gap], words);
-    } else if (!is_marker(word->text)) {
-      words.push_back(word->text);
-    }
-  }
-}
+constexpr float kWordMargin = 10, kPrefixMargin = 15, kFinishedMargin = 8;
 
 rescorer::Words words_of(const Derivation& derivation) {
   rescorer::Words words;
-  append_words(derivation, words);
+  for_each_word(derivation, [&](std::string_view word, const RuleView&) { words.push_back(word); });
   return words;
 }
 
@@ -84,7 +74,7 @@ std::vector<Rescored> Rescoring::best(const Cell& whole,
 
 std::vector<const Derivation*> Rescoring::search(const Cell& whole, size_t beam_size) {
   if (!beam_size) return {};
-  PrefixChart chart(kWordMargin * unit_, arena_);
+  PrefixChart chart(arena_);
   std::vector<std::pair<float, const Derivation*>> finished;
   float best_finished = -INFINITY;
   const auto go_on = [&](State state, float rescored, const PrefixChart::Column& column) {
@@ -97,12 +87,13 @@ std::vector<const Derivation*> Rescoring::search(const Cell& whole, size_t beam_
 
   const State start = reading_.start(rescorer::kForwardStart);
   reading_.run();
-  go_on(start, 0, chart.start(whole));
+  go_on(start, 0, chart.start(whole, -kWordMargin * unit_));
   for (std::vector<Prefix> beam; !longer_.empty();) {
     interrupt_();
     float best = best_finished;
     for (const Prefix& each : longer_) best = std::max(best, each.total());
-    keep_best(longer_, beam_size, best - kPrefixMargin * unit_, std::mem_fn(&Prefix::total));
+    const float floor = best - kPrefixMargin * unit_;
+    keep_best(longer_, beam_size, floor, std::mem_fn(&Prefix::total));
     beam.swap(longer_);
     longer_.clear();
     for (Prefix& each : beam) each.state = reading_.extend(each.state, each.unread[0]);
@@ -110,7 +101,8 @@ std::vector<const Derivation*> Rescoring::search(const Cell& whole, size_t beam_
     for (Prefix each : beam) {
       each.unread = {each.unread.begin() + 1, each.unread.size() - 1};
       if (each.unread.empty()) {
-        go_on(each.state, each.rescored, chart.after(*each.word));
+        const float least = std::max(each.word->score - kWordMargin * unit_, floor - each.rescored);
+        go_on(each.state, each.rescored, chart.after(*each.word, least));
       } else {
         add_piece(each);
       }

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Mapping, Sequence
+from enum import Enum
 from typing import Any, ClassVar, TypeAlias, overload
 
 import numpy as np
@@ -66,7 +67,7 @@ class ParsedChunk:
     model_id: str
     local_piece: PackPiece
     def __init__(
-        self, text: bytes, first_line: int, scores: int, is_phrase_based: bool
+        self, text: bytes, first_line: int, is_phrase_based: bool, scores: int
     ) -> None: ...
     def adopt(self, table_words: Vocabulary, /) -> None: ...
     def encode(self) -> PackPiece: ...
@@ -77,6 +78,8 @@ class PackedTable:
     model_id: str
     score_count: int
     marks: list[int]
+    is_utf8: bool
+    has_gaps: bool
     @overload
     def __init__(self, path: _Path, /) -> None: ...
     @overload
@@ -161,9 +164,9 @@ class VectorModel:
     def dequantize(self, stored: bytes, /) -> _Floats: ...
 
 def vector_model_file(sections: Mapping[str, bytes], /) -> bytes: ...
-def spellings(word: str, /) -> list[str]: ...
+def spellings(word: bytes, /) -> list[str]: ...
 def embed_words(
-    tokens: str, merges: str, token_vectors: ArrayLike, words: Sequence[str]
+    tokens: bytes, merges: str, token_vectors: ArrayLike, words: Sequence[str]
 ) -> _Floats: ...
 def greedy_forest(
     encoder: ArrayLike, decoder: ArrayLike, words: ArrayLike, lengths: Sequence[int]
@@ -206,8 +209,8 @@ def filler_index(source: FillerSource, medians: bool) -> Fillers: ...
 def filler_sums(source: FillerSource, keys: ArrayLike, gaps: ArrayLike, /) -> Fillers: ...
 
 class Survey:
-    gapped_rules: int
-    found_rules: int
+    rules: list[int]  # without gaps, and with
+    found_rules: list[int]
     most_source_symbols: int
     most_target_symbols: int
     most_gaps: int
@@ -219,7 +222,9 @@ class Decorator:
     def __init__(
         self, decoration: Decoration | None, inputs: InputMatcher | None, table: PackedTable | None
     ) -> None: ...
-    def text(self, text: bytes, first_line: int, /) -> tuple[Buffer, Survey]: ...
+    def text(
+        self, text: bytes, first_line: int, is_phrase_based: bool, /
+    ) -> tuple[Buffer, Survey]: ...
     def pack(self, begin: int, end: int, /) -> tuple[PackPiece, Survey]: ...
 
 # Pruning
@@ -254,7 +259,7 @@ class Cooccurrence:
 
 class Parses:
     def __init__(self, name: _Path, text: str, /) -> None: ...
-    def heads(self, sentence: str, /) -> list[int]: ...
+    def heads(self, sentence: Sequence[str], /) -> list[int]: ...
 
 class SideParses:
     def __init__(self, heads: ArrayLike, opening: ArrayLike, closing: ArrayLike) -> None: ...
@@ -288,7 +293,11 @@ def word_penalty() -> Feature: ...
 def phrase_penalty() -> Feature: ...
 def unknown_word_penalty() -> Feature: ...
 def table_scores(table: int, size: int) -> Feature: ...
-def language_model(path: _Path, lazily: bool) -> Feature: ...
+def language_model(path: _Path, lazily: bool, counts_unknown: bool) -> Feature: ...
+def sparse_scores(weights: Sequence[dict[bytes, float]], /) -> Feature: ...
+def forced_decoding(
+    annotation: str, most_unknown: int, negates: bool, is_soft: bool
+) -> Feature: ...
 def matched_ngram_lengths(path: _Path, sentences: list[list[str]], /) -> list[list[int]]: ...
 def build_binary_lm(arpa_path: _Path, output_path: _Path) -> None: ...
 def substitution_count() -> Feature: ...
@@ -346,13 +355,21 @@ class SearchOptions:
 class Span:
     def __init__(self, begin: int, end: int) -> None: ...
 
+class Force(Enum):
+    COMPETES = 0
+    CONSTRAINS = 1
+    EXCLUDES = 2
+
+class GraphExtent(Enum):
+    NONE = 0
+    USEFUL = 1
+    ALL = 2
+
 class SuppliedTranslation:
-    def __init__(self, span: Span, words: Sequence[str], score: float, exclusive: bool) -> None: ...
+    def __init__(self, span: Span, words: Sequence[str], score: float, force: Force) -> None: ...
 
 class Request:
     words: list[str]
-    supplied: list[SuppliedTranslation]
-    annotations: dict[str, str]
     def __init__(
         self,
         words: Sequence[str],
@@ -362,7 +379,10 @@ class Request:
         distinct: bool = True,
         with_derivations: bool = False,
         with_rule_keys: bool = False,
+        graph: GraphExtent = ...,
     ) -> None: ...
+    def annotate(self, key: str, text: bytes, /) -> None: ...
+    def for_derivations(self, best: int, /) -> Request: ...
 
 class Step:
     span: tuple[int, int]
@@ -375,7 +395,17 @@ class Step:
     future_score: float
     scores: list[float]
 
+class SearchGraph:
+    EDGE_SIZE: int
+    rules: list[Step]
+    edges: NDArray[np.int32]
+    totals: _Floats
+    scores: _Floats
+
 class Translations:
+    sparse_scores: list[dict[tuple[int, str], float]]
+    unknown_words: list[str]
+    graph: SearchGraph
     texts: list[str]
     used_rules: _Keys
     lattice_rules: _Keys

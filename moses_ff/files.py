@@ -5,6 +5,7 @@ import glob
 import io
 import lzma
 import os
+import re
 import secrets
 import shutil
 import stat
@@ -12,9 +13,10 @@ import sys
 import tempfile
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from contextvars import ContextVar
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, Literal
@@ -27,6 +29,7 @@ StrPath = str | os.PathLike[str]
 
 PIPE = "-"
 _ENCODING_HINT = "convert it, or name raw text's encoding with --encoding"
+NUL_FAULT = "a NUL character; is this UTF-16, or not text?"
 MAX_LINE_LENGTH = 1_000_000
 _LONGEST_READ = MAX_LINE_LENGTH + len("\ufeff\r\n")
 _MOST_LINKS = 40
@@ -40,6 +43,9 @@ _FORMATS: dict[str, Literal["gz", "bz2", "xz", "zst"]] = {
 # What isal and zstd raise on damaged data has no common base class with these.
 _READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
 _READ_ERROR_NAMES = ("IsalError", "ZstdError", "error")
+_UNDECODED = re.compile("[\ud800-\udfff]")
+
+_allows_other_bytes = ContextVar[Callable[[], bool]]("allows_other_bytes", default=lambda: False)
 
 
 def is_pipe(path: StrPath) -> bool:
@@ -144,6 +150,24 @@ def open_input(path: StrPath) -> Iterator[BinaryIO]:
         raise
 
 
+@contextmanager
+def other_bytes_allowed_if(condition: Callable[[], bool]) -> Iterator[None]:
+    """Then `read_lines` gives what does not decode as surrogates, which `as_bytes` turns back."""
+    token = _allows_other_bytes.set(cache(condition))
+    try:
+        yield
+    finally:
+        _allows_other_bytes.reset(token)
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def as_text(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
+
+
 def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[str]:
     """Yield lines without their ends. LF or CRLF ends a line; CR does in a file with no LF."""
     with open_input(path) as stream:
@@ -157,8 +181,14 @@ def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[str]:
                 line = ended_line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
                 if len(line) > MAX_LINE_LENGTH:
                     raise error_at(path, number, f"longer than {MAX_LINE_LENGTH:,} characters")
-                if b"\0" in line.encode():  # encoding fails on the bytes that did not decode
-                    raise error_at(path, number, "a NUL character; is this UTF-16, or not text?")
+                if (
+                    not line.isascii()
+                    and _UNDECODED.search(line)
+                    and not _allows_other_bytes.get()()
+                ):
+                    raise UnicodeError
+                if "\0" in line:
+                    raise error_at(path, number, NUL_FAULT)
                 yield line
                 number += 1
         except UnicodeError:
@@ -290,4 +320,4 @@ def open_output(path: StrPath, threads: int = 1) -> Iterator[BinaryIO]:
 def write_lines(path: StrPath, lines: Iterable[str]) -> None:
     with open_output(path) as stream:
         for line in lines:
-            stream.write(f"{line}\n".encode())
+            stream.write(as_bytes(f"{line}\n"))

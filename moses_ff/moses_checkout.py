@@ -38,13 +38,13 @@ class _Registry:
     entries: tuple[str, ...]
 
 
-_ADAPTER = "moses/scorer_feature.h"
+_ADAPTERS = ("moses/stateless_feature.h", "moses/stateful_feature.h")
 _SCORERS = {t.feature: "Stateful" if t.has_state else "Stateless" for t in _engine.SCORER_TYPES}
 _REGISTRIES = (
     _Registry(
         "moses/FF/Factory.cpp",
         "MOSES_FNAME",
-        (_ADAPTER,),
+        _ADAPTERS,
         (
             *(f'MOSES_FNAME2("{name}", {kind}ScorerFeature)' for name, kind in _SCORERS.items()),
             "MOSES_FNAME(SubstitutionCount)",
@@ -122,11 +122,11 @@ def _checkout(checkout: StrPath) -> Path:
 
 
 def _headers() -> dict[str, bytes]:
-    """The adapter and all that it includes of ours, by path."""
+    """The adapters and all that they include of ours, by path."""
     package = Path(__file__).parent
     native = package / "native" if (package / "native").is_dir() else package.parent / "native"
     headers: dict[str, bytes] = {}
-    waiting = [_ADAPTER]
+    waiting = list(_ADAPTERS)
     while waiting:
         name = waiting.pop()
         if name not in headers and (native / name).is_file():

@@ -19,6 +19,10 @@ needs_shared = pytest.mark.skipif(
     not SHARED.is_dir(), reason="the corpora and Moses outputs in ../shared are absent"
 )
 needs_moses = pytest.mark.skipif(MOSES_ROOT is None, reason="MOSES_ROOT is not set")
+needs_feature = pytest.mark.skipif(
+    not (MOSES_ROOT and (MOSES_ROOT / "moses/FF/moses_ff").is_dir()),
+    reason="run moses-ff install-feature on MOSES_ROOT, and rebuild it",
+)
 
 
 def run(program, *arguments, stdin="", cwd=None):

@@ -68,6 +68,12 @@ def write_random_parses(path, sentences):
     return parses
 
 
+def write_phrase_table(rule_table, path):
+    rules = (line for line in read_lines(rule_table) if "[X][X]" not in line)
+    write_lines(path, (rule.replace(" [X] ", " ") for rule in rules))
+    return path
+
+
 def write_ini(path, table, *, features=(), weights=(), lm=TOKENIZED / "lm.arpa", more=""):
     """The glue grammar must lie beside the table."""
     kind = {".pack": "Packed", ".ondisk": "OnDisk"}.get(table.suffix, "Memory")

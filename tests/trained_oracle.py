@@ -95,6 +95,19 @@ class TrainedModel:
                     order += self.layer("swap", self.span(states, first, last))[0] / (last - first)
         return words, gaps, order
 
+    def phrase_scores(self, sentence, phrases):
+        """All five, of a phrase-based translation: rules without gaps, in the target's order."""
+        states, places, words = self.states(sentence), {}, [("<s>", 0)]
+        total = np.sum([self.scores(states, phrase) for phrase in phrases], axis=0)
+        for number, phrase in enumerate(phrases):
+            places |= dict.fromkeys(range(*phrase.span), number)
+            words += words_with_sources(phrase)
+        for first, last in combinations(sorted(places), 2):
+            if places[first] > places[last] and last - first < 20:
+                total[2] += self.layer("swap", self.span(states, first, last))[0] / (last - first)
+        context = self.context_scores(states, [*words, ("</s>", len(states) - 1)], first=1)
+        return [*total, *np.sum(list(context), axis=0)]
+
     def context_scores(self, states, words, first=0):
         """For each of `words` from `first` on, its score and its jump's. Each is a word with the
         position of its source word."""

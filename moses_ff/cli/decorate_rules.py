@@ -50,7 +50,7 @@ _NEEDED = ("source", "target", "alignment", "vectors")
 def command(
     table: Path, output: Path, ini: Path | None, new_ini: Path | None, strip: bool, **arguments: Any
 ) -> None:
-    """Add semantic vectors to the nonterminals of a Moses hierarchical rule table.
+    """Add semantic vectors to a Moses rule table or phrase table.
 
     Extraction limits that differ from Moses' defaults are inferred where the table shows them.
     """

@@ -14,5 +14,5 @@ from moses_ff.grammar.pack import pack
 @options.threads
 @options.machine
 def command(table: Path, output: Path, threads: int | None) -> None:
-    """Pack a text rule table, so that decoding starts at once."""
+    """Pack a text rule table or phrase table, so that decoding starts at once."""
     pack(table, output, threads=threads)

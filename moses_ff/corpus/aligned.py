@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from moses_ff import _engine
 from moses_ff.errors import InputError
-from moses_ff.files import StrPath, error_at, name_of, read_lines, require_files
+from moses_ff.files import StrPath, as_bytes, as_text, error_at, name_of, read_lines, require_files
 from moses_ff.machine.memory import require_memory
 from moses_ff.progress import log
 from moses_ff.text.words import common_length, read_sentences, split_words
@@ -81,7 +81,7 @@ class AlignedCorpus:
         linked = self.link_sources - _starts_of(self.source, self.source.lengths)[self.link_sources]
         link_counts = np.bincount(self.link_targets + 1, minlength=len(self.target.words) + 1)
         return {
-            "words": np.frombuffer("\n".join(self.vocabulary).encode(), np.uint8),
+            "words": np.frombuffer(as_bytes("\n".join(self.vocabulary)), np.uint8),
             "source": self.source.words.astype(np.uint32) + _engine.FIRST_WORD,
             "source_starts": self.source.starts,
             "target": self.target.words.astype(np.uint32) + _engine.FIRST_WORD,
@@ -93,7 +93,7 @@ class AlignedCorpus:
 
 def engine_corpus(coded: Mapping[str, NDArray[Any]]) -> _engine.Corpus:
     names = ("source", "source_starts", "target", "target_starts", "first_link", "linked_source")
-    words = coded["words"].tobytes().decode().split("\n")
+    words = as_text(coded["words"].tobytes()).split("\n")
     return _engine.Corpus(words, *(coded[name] for name in names))
 
 

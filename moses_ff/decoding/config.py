@@ -5,15 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from moses_ff.decoding import sections
-from moses_ff.decoding.feature_specs import FeatureSpec, check_feature
-from moses_ff.decoding.ini import Ini, Line, parse_settings
+from moses_ff.decoding.feature_specs import FeatureSpec, check_feature, sparse_scores_spec
+from moses_ff.decoding.ini import Ini, parse_settings
+from moses_ff.decoding.weights import Weights, read_sparse_weights, read_weights
 from moses_ff.errors import InputError
-from moses_ff.progress import log
 from moses_ff.text.words import split_words
 
-Weights = Mapping[str, tuple[float, ...]]
-
-XML_MODES = ("pass-through", "exclusive", "inclusive", "ignore")
+XML_MODES = ("pass-through", "exclusive", "constraint", "inclusive", "ignore")
 
 _DEFAULT_MAX_SPAN = 20
 _DEFAULT_TABLE_LIMIT = 20
@@ -64,6 +62,9 @@ class Config:
     tables: tuple[TableSpec, ...]
     weights: Weights
     search: Search
+    sparse_weights: Mapping[str, float]
+    first_id: int  # of the sentences
+    has_tree_input: bool  # inputtype 3, where Moses reads tags in another way
 
     @property
     def features(self) -> tuple[FeatureSpec, ...]:
@@ -86,23 +87,25 @@ def check_config(
         raise InputError(f"a feature has the name of one in {ini.name}")
     for second in [feature for feature in declared if feature.kind == "rescorer"][1:]:
         raise second.line.error("a system can have only one rescorer")
-    weights = _read_weights(ini, declared, more_weights or {})
-    return Config(declared, _tables(ini, declared), weights, _search(ini))
+    if sparse_weights := read_sparse_weights(ini, declared):
+        declared += (sparse_scores_spec(),)
+    weights = read_weights(ini, declared, more_weights or {})
+    for feature in declared:
+        if feature.kind == "forced" and not feature.is_on("soft") and weights[feature.name][0] <= 0:
+            raise feature.line.error(f"without soft=true, {feature.name} needs a weight above 0")
+    return Config(
+        declared,
+        _tables(ini, declared),
+        weights,
+        _search(ini),
+        sparse_weights,
+        sections.count_of(ini, "start-translation-id", 0),
+        _has_tree_input(ini),
+    )
 
 
-def checked_weights(
-    features: Sequence[FeatureSpec], weights: Mapping[str, Sequence[float]]
-) -> dict[str, tuple[float, ...]]:
-    sizes = {feature.name: feature.size for feature in features}
-    for name, values in weights.items():
-        if name not in sizes:
-            hint = "; sparse weights are not supported" if "_" in name else ""
-            raise InputError(f"there is a weight for {name}, but no feature of that name{hint}")
-        if len(values) != sizes[name]:
-            raise InputError(f"{name} has {sizes[name]} scores but {len(values)} weights")
-        if not all(map(math.isfinite, values)):
-            raise InputError(f"the weights of {name} must be finite")
-    return {name: tuple(map(float, values)) for name, values in weights.items()}
+def _has_tree_input(ini: Ini) -> bool:
+    return sections.text_of(ini, "inputtype", "0") == "3"
 
 
 def _require_chart_search(ini: Ini) -> None:
@@ -133,50 +136,6 @@ def _with_feature_changes(ini: Ini) -> Ini:
             raise line.error(f"no feature is called {name}")
         ini = ini.with_feature(name, parse_settings(words, line))
     return ini
-
-
-def _read_weights(
-    ini: Ini, features: Sequence[FeatureSpec], given: Mapping[str, Sequence[float]]
-) -> Weights:
-    # Moses' default is 1, which would cost BLEU in a feature that nobody has tuned yet.
-    untuned = {f.name for f in features if f.kind in ("semantic", "count", "rescorer", "own")}
-    weights = {f.name: (0.0 if f.name in untuned else 1.0,) * f.size for f in features}
-    for section in ("weight", "weight-overwrite"):
-        seen = set()
-        for name, texts, line in _weight_entries(ini, section):
-            if name in seen:
-                raise line.error(f"{name} is given weights twice")
-            seen.add(name)
-            old = dict(enumerate(weights.get(name, ()))) if section != "weight" else {}
-            values = [
-                old[i] if text == "x" and i in old else sections.parse_number(text, line)
-                for i, text in enumerate(texts)
-            ]
-            try:
-                weights |= checked_weights(features, {name: values})
-            except InputError as error:
-                raise line.error(error) from None
-        untuned -= seen
-    for name in sorted(untuned - given.keys()):
-        log.warning("%s has no weight, so it gets 0 and does nothing until it is tuned", name)
-    return weights | checked_weights(features, given)
-
-
-def _weight_entries(ini: Ini, section: str) -> list[tuple[str, list[str], Line]]:
-    entries: list[tuple[str, list[str], Line]] = []
-    for line in ini.section(section):
-        words = "= ".join(part.strip() for part in line.text.split("=")).split()
-        if section == "weight" and not words[0].endswith("="):
-            hint = "; sparse weights are not supported" if "_" in words[0] else ""
-            raise line.error(f"expected Name= weights{hint}")
-        for word in words:
-            if word.endswith("="):
-                entries.append((word[:-1], [], line))
-            elif entries:
-                entries[-1][1].append(word)
-            else:
-                raise line.error("expected Name= weights")
-    return entries
 
 
 def _tables(ini: Ini, features: Sequence[FeatureSpec]) -> tuple[TableSpec, ...]:
@@ -211,7 +170,7 @@ def _search(ini: Ini) -> Search:
     beam = sections.only_line(ini, "beam-threshold")
     marks = sections.is_set(ini, "mark-unknown")
     xml_input = sections.text_of(ini, "xml-input", Search.xml_input)
-    if xml_input == "pass-through" and sections.text_of(ini, "inputtype", "0") == "3":
+    if xml_input == "pass-through" and _has_tree_input(ini):
         xml_input = "inclusive"  # Moses reads the tags of this input type in any case
     return Search(
         sections.count_of(ini, "cube-pruning-pop-limit", Search.pop_limit, least=1),

@@ -4,20 +4,21 @@ from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from moses_ff import _engine
 from moses_ff.arguments import require_list
-from moses_ff.decoding.config import Config, Search, Weights, check_config, checked_weights
+from moses_ff.decoding.config import Config, Search, check_config
 from moses_ff.decoding.feature_specs import FeatureSpec, own_feature_spec
-from moses_ff.decoding.ini import Ini
+from moses_ff.decoding.ini import Ini, Line
 from moses_ff.decoding.loading import Loaded
 from moses_ff.decoding.translation import NBest, Translation, join_best, nbest_of
 from moses_ff.decoding.two_pass import engine_for
-from moses_ff.decoding.xml_input import Supplied, parse_input
+from moses_ff.decoding.weights import Weights, checked_weights, parse_weights
+from moses_ff.decoding.xml_input import Supplied, parse_input, segment_id, weight_changes
 from moses_ff.errors import InputError
 from moses_ff.files import StrPath
 from moses_ff.machine.parallel import ordered_map
@@ -29,7 +30,15 @@ MAX_NBEST = 100_000
 MAX_PIECE_LENGTH = 998  # what Moses' glue grammar spans; longer sentences are cut
 
 _SENTENCE_ENDS = frozenset(".!?。！？")
+_FORCES = {"exclusive": _engine.Force.EXCLUDES, "constraint": _engine.Force.CONSTRAINS}
 _SENTENCES_AHEAD = 32  # a thread, so that one long sentence does not idle the others
+
+
+class _Wanted(NamedTuple):
+    size: int
+    distinct: bool
+    derivations: bool
+    graph: _engine.GraphExtent
 
 
 class Decoder:
@@ -77,26 +86,44 @@ class Decoder:
         """A decoder with some weights changed. It shares all that this one has loaded."""
         return self._variant(weights={**self.weights, **checked_weights(self.features, weights)})
 
+    def with_tagged_weights(self, sentence: str) -> "Decoder":
+        """This decoder, unless the sentence has a tag <weight-overwrite/>."""
+        decoder = self
+        for text in (
+            [] if self.config.has_tree_input else weight_changes(sentence, self.search.xml_input)
+        ):
+            line = Line(None, text, "<weight-overwrite>", is_flag=True)
+            decoder = decoder.with_weights(parse_weights([line], self.features, decoder.weights))
+        return decoder
+
     def with_search(self, **settings: Any) -> "Decoder":
         """Likewise, with some fields of `Search` changed."""
         return self._variant(search=replace(self.search, **settings))
 
     def translate(self, sentence: str) -> Translation:
-        return self.nbest(sentence, 1)[0]
+        return _best(self.nbest(sentence, 1))
 
     def translate_batch(
         self, sentences: Iterable[str], *, threads: int | None = None
     ) -> list[Translation]:
-        return [best[0] for best in self.nbest_batch(sentences, 1, threads=threads)]
+        return list(map(_best, self.nbest_batch(sentences, 1, threads=threads)))
 
     def nbest(
-        self, sentence: str, size: int, *, distinct: bool = True, derivations: bool = True
+        self,
+        sentence: str,
+        size: int,
+        *,
+        distinct: bool = True,
+        derivations: bool = True,
+        graph: _engine.GraphExtent = _engine.GraphExtent.NONE,
     ) -> NBest:
         """The `size` best translations or, if not `distinct`, derivations.
 
         Without `derivations` it is quicker, and they and the alignments cannot be asked for.
+        The list is empty if forced decoding cannot reach a reference.
         """
-        return self._decode(sentence, size, distinct, derivations, None)
+        wanted = _Wanted(size, distinct, derivations, graph)
+        return self.with_tagged_weights(sentence)._decode(sentence, 0, wanted, None)
 
     def nbest_batch(
         self,
@@ -105,6 +132,7 @@ class Decoder:
         *,
         distinct: bool = True,
         derivations: bool = True,
+        graph: _engine.GraphExtent = _engine.GraphExtent.NONE,
         threads: int | None = None,
         origin: str = "the input",
     ) -> Generator[NBest, None, None]:
@@ -113,26 +141,34 @@ class Decoder:
         Errors name the sentence as a line of `origin`.
         """
         require_list(sentences, "sentences")
-        cancellation = _engine.Cancellation()
+        cancellation, wanted = _engine.Cancellation(), _Wanted(size, distinct, derivations, graph)
 
-        def decode(numbered: tuple[int, str]) -> NBest:
-            with at_line(origin, numbered[0]):
-                return self._decode(numbered[1], size, distinct, derivations, cancellation)
+        def tasks() -> Iterator[tuple[Decoder, int, str]]:
+            decoder = self  # a tag's weights hold for the later sentences too
+            for index, sentence in enumerate(sentences):
+                with at_line(origin, index + 1):
+                    decoder = decoder.with_tagged_weights(sentence)
+                yield decoder, index, sentence
+
+        def decode(task: tuple[Decoder, int, str]) -> NBest:
+            decoder, index, sentence = task
+            with at_line(origin, index + 1):
+                return decoder._decode(sentence, index, wanted, cancellation)
 
         def results() -> Generator[NBest, None, None]:
             try:
-                yield from ordered_map(
-                    decode, enumerate(sentences, 1), threads, lookahead=_SENTENCES_AHEAD
-                )
+                yield from ordered_map(decode, tasks(), threads, lookahead=_SENTENCES_AHEAD)
             finally:
                 cancellation.request()
 
         return results()
 
-    def requests(self, sentence: str, best: int = 1, **options: bool) -> dict[int, _engine.Request]:
+    def requests(
+        self, sentence: str, best: int = 1, sentence_id: int = 0, **options: Any
+    ) -> dict[int, _engine.Request]:
         """For `engine`: the sentence, or the pieces of one that is too long, by first word."""
         words, supplied = parse_input(sentence, self.search.xml_input)
-        exclusive = self.search.xml_input == "exclusive"
+        force = _FORCES.get(self.search.xml_input, _engine.Force.COMPETES)
         cuts = _cuts(words, supplied, self._piece_length)
 
         def request(begin: int, end: int) -> _engine.Request:
@@ -141,13 +177,16 @@ class Decoder:
                     _engine.Span(tag.begin - begin + 1, tag.end - begin + 1),
                     tag.words,
                     tag.score,
-                    exclusive,
+                    force,
                 )
                 for tag in supplied
                 if begin <= tag.begin and tag.end <= end
             ]
             wanted = best if len(cuts) == 2 else 1
-            return _engine.Request(words[begin:end], tags, best=wanted, **options)
+            made = _engine.Request(words[begin:end], tags, best=wanted, **options)
+            for key, text in self._loaded.references.annotations(sentence_id).items():
+                made.annotate(key, text)
+            return made
 
         return {begin: request(begin, end) for begin, end in pairwise(cuts)}
 
@@ -173,26 +212,31 @@ class Decoder:
         self.config, self.engine = config, engine_for(self._loaded, config)
 
     def _decode(
-        self,
-        sentence: str,
-        size: int,
-        distinct: bool,
-        derivations: bool,
-        cancellation: _engine.Cancellation | None,
+        self, sentence: str, index: int, wanted: _Wanted, cancellation: _engine.Cancellation | None
     ) -> NBest:
+        size, distinct, derivations, graph = wanted
         if not 1 <= size <= MAX_NBEST:
             raise InputError(f"the size of an n-best list must be between 1 and {MAX_NBEST:,}")
-        requests = self.requests(sentence, size, distinct=distinct, with_derivations=derivations)
-        pieces = [
-            nbest_of(self.engine.decode(request, cancellation), self.columns, begin, derivations)
-            for begin, request in requests.items()
-        ]
-        if not all(pieces):
+        tagged_id = None if self.config.has_tree_input else segment_id(sentence)
+        sentence_id = self.config.first_id + index if tagged_id is None else tagged_id
+        options = {"distinct": distinct, "with_derivations": derivations, "graph": graph}
+        pieces = []
+        for begin, request in self.requests(sentence, size, sentence_id, **options).items():
+            found = self.engine.decode(request, cancellation)
+            pieces.append(nbest_of(found, self.columns, begin, derivations))
+        if not (all(pieces) or self._loaded.references):
             raise InputError(
                 "no derivation covers the sentence; is the glue grammar missing,"
                 " or do exclusive tags overlap?"
             )
-        return pieces[0] if len(pieces) == 1 else join_best(pieces)
+        best = join_best(pieces) if len(pieces) > 1 and all(pieces) else min(pieces, key=len)
+        return replace(best, sentence_id=sentence_id)
+
+
+def _best(found: NBest) -> Translation:
+    if not found:
+        raise InputError(f"no derivation gives a reference of sentence {found.sentence_id}")
+    return found[0]
 
 
 @contextmanager

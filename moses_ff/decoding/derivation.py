@@ -55,7 +55,11 @@ class Derivation:
 
     def target_words(self) -> Iterator[tuple[str, list[int]]]:
         """Each output word with the input positions that it is linked to."""
-        waiting: list[Derivation | tuple[str, list[int]]] = [self]
+        return ((word, linked) for _, word, linked in self.words_by_rule())
+
+    def words_by_rule(self) -> Iterator[tuple["Derivation", str, list[int]]]:
+        """The same, each after the rule that it comes from."""
+        waiting: list[Derivation | tuple[Derivation, str, list[int]]] = [self]
         while waiting:
             item = waiting.pop()
             if not isinstance(item, Derivation):
@@ -66,7 +70,7 @@ class Derivation:
                 if isinstance(part, Derivation):
                     waiting.append(part)
                 elif part not in MARKERS:
-                    waiting.append((part, [positions[i] for i, j in item.links if j == at]))
+                    waiting.append((item, part, [positions[i] for i, j in item.links if j == at]))
 
     def alignment(self) -> list[tuple[int, int]]:
         """Sorted source-target links between words, counted from 0."""

@@ -20,8 +20,12 @@ from moses_ff.text.words import split_words
 INPUT_KEYS = tuple(each.input_key for each in _engine.SCORER_TYPES if each.input_key)
 FILE_KEYS = ("path", *INPUT_KEYS)
 
+FORCED_TYPE = "ConstrainedDecoding"  # its path= may name several files
+
 # Begins a line that we read, and that Moses takes for a comment.
 NOT_FOR_MOSES = "#moses-ff:"
+
+_exists = os.path.exists  # which never raises
 
 _HEADING = re.compile(r"\[\s*(.*?)\s*\]")
 _INEXPRESSIBLE = re.compile(r"[\s#=]")
@@ -63,6 +67,11 @@ class FeatureLine:
     name: str
     settings: Mapping[str, str]  # without the name
     line: Line
+
+    def paths(self, key: str) -> list[str]:
+        if key not in self.settings:
+            return []
+        return self.settings[key].split(",") if self.type == FORCED_TYPE else [self.settings[key]]
 
 
 @dataclass(frozen=True)
@@ -117,14 +126,21 @@ class Ini:
         return list(features.values())
 
     def resolve(self, path: str) -> Path:
-        if self.tries_working_directory and os.path.exists(path):  # noqa: PTH110  (never raises)
-            return Path(path)
-        return self.folder / path
+        """Moses' scripts write `path=table` for the file `table.gz`."""
+        found = self._located(path)
+        compressed = Path(f"{found}.gz")
+        return compressed if not _exists(found) and _exists(compressed) else found
+
+    def _located(self, path: str) -> Path:
+        is_here = self.tries_working_directory and (
+            _exists(path) or (_exists(f"{path}.gz") and not _exists(self.folder / path))
+        )
+        return Path(path) if is_here else self.folder / path
 
     def model_files(self, keys: Sequence[str] = FILE_KEYS) -> list[Path]:
         """The files that the features name."""
         return [
-            self.resolve(f.settings[k]) for f in self.features() for k in keys if k in f.settings
+            self.resolve(path) for f in self.features() for key in keys for path in f.paths(key)
         ]
 
     def with_line(self, section: str, text: str) -> "Ini":
@@ -157,25 +173,27 @@ class Ini:
         self, name: str, settings: Mapping[str, str], kind: str | None = None
     ) -> "Ini":
         """Change some of a feature's keys, and perhaps its type."""
-        features = self.features()
-        old = next(feature for feature in features if feature.name == name)
-        ini = self
-        if kind not in (None, old.type):  # the names of the other unnamed ones would shift
-            for other in features:
-                if other.type in (kind, old.type) and other is not old:
-                    ini = ini.with_feature(other.name, {})
-        merged = {"name": name, **old.settings, **settings}
-        text = " ".join([kind or old.type, *(f"{key}={value}" for key, value in merged.items())])
-        return ini.with_replaced(old.line, _with_text(old.line, text))
+        ini = self._with_names(name, kind)
+        old = ini._feature(name)
+        return ini.with_replaced(
+            old.line, _feature_line(replace(old, type=kind or old.type), settings)
+        )
 
     def without_feature(self, name: str) -> "Ini":
-        ini = self
-        kind = next(feature.type for feature in self.features() if feature.name == name)
-        for other in self.features():  # the names of the other unnamed ones would shift
-            if other.type == kind:
-                ini = ini.with_feature(other.name, {})
-        line = next(feature.line for feature in ini.features() if feature.name == name)
+        ini = self._with_names(name)
+        line = ini._feature(name).line
         return ini.with_replaced(line, None).with_replaced(ini.weight_lines().get(name, line), None)
+
+    def _feature(self, name: str) -> FeatureLine:
+        return next(feature for feature in self.features() if feature.name == name)
+
+    def _with_names(self, name: str, new_kind: str | None = None) -> "Ini":
+        """Unnamed features are numbered by type, so to edit one could rename the others."""
+        ini, kinds = self, (self._feature(name).type, new_kind)
+        for each in self.features():
+            if each.type in kinds and f"name={each.name}" not in split_words(each.line.text):
+                ini = ini.with_replaced(each.line, _feature_line(each, {}))
+        return ini
 
     def weight_lines(self) -> dict[str, Line]:
         return {line.text.partition("=")[0].strip(): line for line in self.section("weight")}
@@ -196,12 +214,17 @@ class Ini:
         write_lines(path, (line.raw for line in self.moved_to(Path(path).parent).lines))
 
     def moved_to(self, folder: Path) -> "Ini":
+        def moved(path: str) -> str:
+            found = self._located(path)
+            return path if found.resolve() == (folder / path).resolve() else ini_path(found, folder)
+
         ini = self
         for feature in self.features():
             for key in FILE_KEYS:
-                old = feature.settings.get(key)
-                if old and self.resolve(old).resolve() != (folder / old).resolve():
-                    ini = ini.with_feature(feature.name, {key: ini_path(self.resolve(old), folder)})
+                if (paths := list(map(moved, feature.paths(key)))) != feature.paths(key):
+                    ini = ini.with_feature(feature.name, {key: ",".join(paths)})
+        for line in self.section("weight-file"):
+            ini = ini.with_replaced(line, _with_text(line, moved(line.text)))
         return replace(ini, folder=folder)
 
 
@@ -227,6 +250,12 @@ def parse_settings(words: Iterable[str], line: Line) -> dict[str, str]:
             raise line.error(f"{key}= is given twice")
         settings[key] = value
     return settings
+
+
+def _feature_line(feature: FeatureLine, changes: Mapping[str, str]) -> Line:
+    settings = {"name": feature.name, **feature.settings, **changes}
+    words = (f"{key}={value}" for key, value in settings.items())
+    return _with_text(feature.line, " ".join([feature.type, *words]))
 
 
 def _with_text(line: Line, text: str) -> Line:

@@ -1,16 +1,22 @@
 """One run of the decoder as the moses binary does it: a moses.ini in, files and lines out."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
+from moses_ff import _engine
 from moses_ff.decoding import formats, sections
 from moses_ff.decoding.config import check_config
 from moses_ff.decoding.decoder import MAX_NBEST, Decoder
+from moses_ff.decoding.feature_specs import TABLE_TYPES
 from moses_ff.decoding.ini import Ini
+from moses_ff.decoding.translation import NBest
 from moses_ff.files import (
     PIPE,
+    as_bytes,
     is_pipe,
     is_regular_output,
     name_of,
@@ -19,7 +25,15 @@ from moses_ff.files import (
     require_files,
     require_output,
 )
+from moses_ff.grammar.text_table import text_in_encoding_of
 from moses_ff.progress import log, progress
+
+_REPORTS = (
+    "translation-details",
+    "alignment-output-file",
+    "output-unknowns",
+    "output-search-graph",
+)
 
 
 @dataclass(frozen=True)
@@ -33,28 +47,48 @@ def run_job(ini: Ini) -> None:
     """Translate the input that `ini` names, or standard input, writing all that it asks for."""
     if sections.is_set(ini, "show-weights"):
         print(*formats.weight_lines(check_config(ini)), sep="\n")
-        return
-    source = sections.text_of(ini, "input-file", PIPE)
-    nbest = _nbest_file(ini)
-    trace = sections.text_of(ini, "translation-details", "")
-    alignments = sections.text_of(ini, "alignment-output-file", "")
-    aligned_nbest = sections.is_set(ini, "print-alignment-info-in-n-best")
-    first_id = sections.count_of(ini, "start-translation-id", 0)
-    threads = _threads(ini)
-    outputs = list(filter(None, [nbest.path, trace, alignments]))
+    elif sections.is_set(ini, "server"):
+        from moses_ff.decoding.server import serve
+
+        serve(ini, _threads(ini))
+    else:
+        with text_in_encoding_of(*_tables(ini)):
+            _translate(ini)
+
+
+def _tables(ini: Ini) -> list[Path]:
+    features = (each for each in ini.features() if each.type in TABLE_TYPES)
+    return [ini.resolve(path) for each in features for path in each.paths("path")]
+
+
+def _translate(ini: Ini) -> None:
+    source, nbest, threads = (
+        sections.text_of(ini, "input-file", PIPE),
+        _nbest_file(ini),
+        _threads(ini),
+    )
+    files = {name: path for name in _REPORTS if (path := sections.text_of(ini, name, ""))}
+    files |= {"n-best-list": nbest.path} if nbest.path else {}
+    outputs = list(files.values())
     require_files(source)
     for i, output in enumerate(outputs):
         require_output(output, [source, ini.name, *ini.model_files(), *outputs[:i]])
 
     decoder = Decoder(ini, threads=threads)
-    nbest_format = formats.NBestFormat(
-        decoder, fixed_decimals=is_pipe(nbest.path), alignments=aligned_nbest
+    reports = _reports(decoder, is_pipe(nbest.path))
+    files = files if is_pipe(nbest.path) else {"translation": PIPE} | files
+    extent = (
+        _engine.GraphExtent.ALL
+        if sections.is_set(ini, "unpruned-search-graph")
+        else _engine.GraphExtent.USEFUL
     )
     results = decoder.nbest_batch(
         read_lines(source),
         nbest.size,
         distinct=nbest.distinct,
-        derivations=bool(trace or alignments or aligned_nbest),
+        derivations=sections.is_set(ini, "print-alignment-info-in-n-best")
+        or not files.keys().isdisjoint(["translation-details", "alignment-output-file"]),
+        graph=extent if "output-search-graph" in files else _engine.GraphExtent.NONE,
         threads=threads,
         origin=name_of(source),
     )
@@ -64,23 +98,40 @@ def run_job(ini: Ini) -> None:
         advance = stack.enter_context(
             progress("Translating", "sentences", shown=not sys.stdout.isatty())
         )
-
-        def write(path: str, lines: Iterable[str]) -> None:
-            streams[path].write("".join(f"{line}\n" for line in lines).encode())
-
-        for sentence, best in enumerate(results, first_id):
-            if not is_pipe(nbest.path):
-                write(PIPE, best.texts[:1])
-            if nbest.path:
-                write(nbest.path, nbest_format.lines(sentence, best))
-            if trace:
-                write(trace, formats.trace_lines(sentence, best[0], decoder))
-            if alignments:
-                write(alignments, [formats.alignment_line(best[0])])
+        for best in results:
+            for name, path in files.items():
+                streams[path].write(as_bytes("".join(f"{line}\n" for line in reports[name](best))))
             for stream in live:
                 stream.flush()
-            log.debug("Sentence %d: %s [total=%.3f]", sentence, best.texts[0], best.scores[0])
+            if best:
+                log.debug(
+                    "Sentence %d: %s [total=%.3f]", best.sentence_id, best.texts[0], best.scores[0]
+                )
+            else:
+                log.warning("Sentence %d: no derivation gives a reference", best.sentence_id)
             advance(1)
+
+
+def _reports(decoder: Decoder, fixed_decimals: bool) -> dict[str, Callable[[NBest], Iterable[str]]]:
+    """A sentence's lines in each output. Forced decoding may have found no translation."""
+    is_set, rules = partial(sections.is_set, decoder.ini), formats.RuleFormat(decoder)
+    lists = formats.NBestFormat(
+        decoder,
+        fixed_decimals=fixed_decimals,
+        alignments=is_set("print-alignment-info-in-n-best"),
+        labels=is_set("labeled-n-best-list", default=True),
+    )
+    line = "{1:.3f} {0}" if is_set("output-hypo-score") else "{0}"
+    return {
+        "translation": lambda best: [line.format(best.texts[0], best.scores[0]) if best else ""],
+        "n-best-list": lists.lines,
+        "translation-details": lambda best: rules.trace_lines(best) if best else [],
+        "alignment-output-file": lambda best: [formats.alignment_line(best[0]) if best else ""],
+        "output-unknowns": lambda best: ["".join(f"{word} " for word in best.unknown_words)],
+        "output-search-graph": partial(
+            rules.graph_lines, labels=is_set("include-lhs-in-search-graph")
+        ),
+    }
 
 
 def _nbest_file(ini: Ini) -> _NBestFile:

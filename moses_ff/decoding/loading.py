@@ -8,10 +8,10 @@ from pathlib import Path
 from moses_ff import _engine
 from moses_ff.decoding.config import Config
 from moses_ff.decoding.feature_specs import FeatureSpec, encoded
+from moses_ff.decoding.forced import References, forced_feature
 from moses_ff.decoding.ini import INPUT_KEYS
-from moses_ff.decoding.sections import parse_switch
 from moses_ff.errors import InputError
-from moses_ff.files import read_text, require_files
+from moses_ff.files import as_bytes, read_text, require_files
 from moses_ff.grammar.pack import check_table, load_table
 from moses_ff.lm import kenlm
 from moses_ff.storage.description import require_intact_model
@@ -29,6 +29,7 @@ class Loaded:
 
     def __init__(self, config: Config, threads: int | None) -> None:
         _check_files(config)
+        self.references = References(config)
         # Quick ones first, so that their faults show before a long wait.
         in_order = sorted(config.features, key=lambda feature: feature.kind == "lm")
         self._features = {feature.name: _load_feature(feature, config) for feature in in_order}
@@ -86,17 +87,22 @@ def _load_feature(feature: FeatureSpec, config: Config) -> _engine.Feature:
             settings = encoded({**feature.settings, "path": str(feature.path)})
             return feature.scorer.load(settings, read_text)
         if feature.kind == "lm":
-            return _load_language_model(feature)
+            lazily = feature.settings.get("load") == "lazy" or feature.is_on("lazyken")
+            return kenlm.load_model(feature.path, lazily=lazily, counts_unknown=feature.size > 1)
+        if feature.kind == "forced":
+            return forced_feature(feature)
+        if feature.kind == "sparse":
+            return _engine.sparse_scores(
+                [_sparse_weights(t.feature, config) for t in config.tables]
+            )
         if feature.kind == "rescorer":
             return _engine.Rescorer(os.fsencode(feature.path))
         return _PENALTIES[feature.kind]()
 
 
-def _load_language_model(feature: FeatureSpec) -> _engine.Feature:
-    lazily = feature.settings.get("load") == "lazy" or parse_switch(
-        feature.settings.get("lazyken", "0"), feature.line
-    )
-    return kenlm.load_model(feature.path, lazily=lazily)
+def _sparse_weights(table: FeatureSpec, config: Config) -> dict[bytes, float]:
+    prefix, weights = f"{table.name}_", config.sparse_weights
+    return {as_bytes(n.removeprefix(prefix)): w for n, w in weights.items() if n.startswith(prefix)}
 
 
 @contextmanager

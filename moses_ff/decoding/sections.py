@@ -11,6 +11,23 @@ from moses_ff.errors import InputError
 from moses_ff.progress import log
 from moses_ff.text.words import split_words
 
+# These change nothing in Moses' chart decoder, or only how its server runs. A short flag follows
+# a comma.
+_INERT = """
+    clean-lm-cache consensus-decoding,con cube-pruning-deterministic-search,cbds
+    cube-pruning-diversity,cbd decoding-graph-backoff,dpb default-non-term-for-empty-range-only
+    description disable-discarding,dd distortion distortion-limit,dl early-discarding-threshold,edt
+    early-distortion-cost,edc include-segmentation-in-n-best lattice-hypo-set link-param-count
+    lmbr-map-weight lmbr-p lmbr-pruning-factor lmbr-r lmbr-thetas lminimum-bayes-risk,lmbr
+    lmodel-oov-feature max-partial-trans-opt max-phrase-length max-trans-opt-per-coverage mbr-scale
+    mbr-size minimum-bayes-risk,mbr minlexr-memory minphr-memory mira monotone-at-punctuation,mp
+    n-best-factor no-cache phrase-drop-allowed,da print-alignment-info print-all-derivations
+    print-id report-all-factors report-all-factors-in-n-best report-segmentation,t
+    report-segmentation-enriched,tt s2t-parsing-algorithm segment-time-out serial
+    server-keepalive-maxconn server-keepalive-timeout server-maxconn-backlog session-cache-size
+    session-timeout sort-word-alignment source-label-overlap stack-diversity,sd text-type time-out
+"""
+
 # Each supported section with its short flag, if it has one, and its line in --help.
 SUPPORTED: dict[str, tuple[str | None, str | None]] = {
     "config": ("f", "FILE: the moses.ini (required)"),
@@ -26,19 +43,32 @@ SUPPORTED: dict[str, tuple[str | None, str | None]] = {
     "max-chart-span": (None, "N...: widest span for each table; 0 is any (20)"),
     "n-best-list": (None, "FILE N [distinct]: write the best translations; - is stdout"),
     "print-alignment-info-in-n-best": (None, "add word alignments to them"),
+    "labeled-n-best-list": (None, "false: leave out the features' names"),
     "alignment-output-file": (None, "FILE: write word alignments"),
     "translation-details": ("T", "FILE: write each rule used"),
+    "output-hypo-score": (None, "put each translation's score before it"),
+    "output-unknowns": (None, "FILE: write each sentence's unknown words"),
+    "output-search-graph": ("osg", "FILE: write the hypotheses that lead to a whole translation"),
+    "unpruned-search-graph": ("usg", "and all the others"),
+    "include-lhs-in-search-graph": ("lhssg", "and their labels"),
     "start-translation-id": (None, "N: the first sentence's number (0)"),
     "drop-unknown": ("du", "drop unknown words that have no digit"),
     "mark-unknown": ("mu", "put UNK before unknown words"),
     "unknown-word-prefix": (None, "TEXT: or this"),
     "unknown-word-suffix": (None, "TEXT: and this after them"),
-    "xml-input": ("xi", "exclusive|inclusive|ignore|pass-through: use translations in the input"),
+    "xml-input": ("xi", "exclusive|constraint|inclusive|ignore|pass-through: how to use tags"),
     "show-weights": (None, "print the features and weights, and stop"),
     "weight-overwrite": (None, "'A= 1 B= x 2': change weights; x keeps one"),
     "feature-overwrite": (None, "'Name key=value'...: change features' keys"),
     "feature-add": (None, "'Type key=value'...: add features"),
     "weight-add": (None, "'Name= 1'...: and their weights"),
+    "weight-file": ("wf", "FILE: add these weights of sparse scores"),
+    "server": (None, "answer XML-RPC requests at /RPC2, as mosesserver does"),
+    "server-port": (None, "N: on this port; 0 is any free one (8080)"),
+    "server-host": (None, "ADDRESS: at this address (127.0.0.1, which only this machine reaches)"),
+    "server-maxconn": (None, "N: requests to take at once; others wait (15)"),
+    "server-timeout": (None, "N: seconds that a client has to send its request (15)"),
+    "server-log": (None, "FILE: add a line to this for each request"),
     **dict.fromkeys(
         (
             *("feature", "weight", "mapping", "search-algorithm", "inputtype"),
@@ -46,11 +76,9 @@ SUPPORTED: dict[str, tuple[str | None, str | None]] = {
         ),
         (None, None),
     ),
-    # These change no chart translation, in Moses or here.
-    "distortion-limit": ("dl", None),
-    "minimum-bayes-risk": ("mbr", None),
-    "cube-pruning-deterministic-search": ("cbds", None),
-    **dict.fromkeys(("description", "n-best-factor", "print-alignment-info"), (None, None)),
+    **{
+        name: (short or None, None) for name, _, short in (e.partition(",") for e in _INERT.split())
+    },
 }
 
 _LONG_NAMES = {short: name for name, (short, _) in SUPPORTED.items() if short}
@@ -131,9 +159,13 @@ def count_of(ini: Ini, section: str, default: int, least: int = 0) -> int:
     return parse_count(line.text, line, least) if line else default
 
 
-def is_set(ini: Ini, section: str) -> bool:
+def is_set(ini: Ini, section: str, default: bool = False) -> bool:
     lines = ini.section(section)
-    return parse_switch(lines[0].text, lines[0]) if lines else heading_of(ini, section) is not None
+    return (
+        parse_switch(lines[0].text, lines[0])
+        if lines
+        else default or bool(heading_of(ini, section))
+    )
 
 
 def parse_count(text: str, line: Line, least: int = 0, most: int = _LARGEST_COUNT) -> int:

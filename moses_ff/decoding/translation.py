@@ -1,5 +1,6 @@
 """What the decoder returns."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -46,6 +47,11 @@ class NBest:
     features: NDArray[np.float32]  # a row for each translation
     columns: Mapping[str, slice]  # of each feature
     _build_derivation: Callable[[int], Derivation] | None = field(repr=False)
+    sentence_id: int = 0
+    unknown_words: Sequence[str] = ()  # those that no rule translates alone, from right to left
+    # For each translation, by table and name. There are none if no rule has any.
+    sparse_scores: Sequence[Mapping[tuple[int, str], float]] = ()
+    graphs: Mapping[int, _engine.SearchGraph] = field(default_factory=dict, repr=False)  # by shift
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -66,7 +72,8 @@ class NBest:
     def __reduce__(self) -> tuple[object, ...]:
         build = self._build_derivation
         built = partial(getitem, list(map(build, range(len(self))))) if build else None
-        return NBest, (self.texts, self.scores, self.features, self.columns, built)
+        details = self.sentence_id, self.unknown_words, self.sparse_scores
+        return NBest, (self.texts, self.scores, self.features, self.columns, built, *details)
 
 
 def nbest_of(
@@ -79,6 +86,9 @@ def nbest_of(
         found.scores.reshape(-1, width),
         columns,
         (lambda rank: build_derivation(found.derivation(rank), shift)) if has_derivations else None,
+        unknown_words=found.unknown_words,
+        sparse_scores=found.sparse_scores,
+        graphs={shift: found.graph} if len(found.graph.totals) else {},
     )
 
 
@@ -88,10 +98,16 @@ def join_best(pieces: Sequence[NBest]) -> NBest:
     def joined(_rank: int) -> Derivation:
         return join_derivations([piece[0].derivation for piece in pieces])
 
+    sparse: Counter[tuple[int, str]] = Counter()
+    for piece in pieces:
+        sparse.update(*piece.sparse_scores[:1])
     return NBest(
         [" ".join(filter(None, (piece.texts[0] for piece in pieces)))],
         np.sum([piece.scores[:1] for piece in pieces], axis=0),
         np.sum([piece.features[:1] for piece in pieces], axis=0),
         pieces[0].columns,
         joined if pieces[0]._build_derivation else None,
+        unknown_words=[word for piece in reversed(pieces) for word in piece.unknown_words],
+        sparse_scores=[sparse] if sparse else [],
+        graphs={shift: graph for piece in pieces for shift, graph in piece.graphs.items()},
     )

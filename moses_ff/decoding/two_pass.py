@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from moses_ff import _engine
 from moses_ff.decoding.config import Config
 from moses_ff.decoding.loading import Loaded
+from moses_ff.files import as_bytes
 
 PHRASES_KEY = "phrases"
 SECOND_PASS_TYPES = {t.feature for t in _engine.SCORER_TYPES if t.input_key == PHRASES_KEY}
@@ -20,7 +21,7 @@ class TwoPasses:
     def decode(
         self, request: _engine.Request, cancellation: _engine.Cancellation | None
     ) -> _engine.Translations:
-        request.annotations = {PHRASES_KEY: first_pass(self.first, request, cancellation)}
+        request.annotate(PHRASES_KEY, as_bytes(first_pass(self.first, request, cancellation)))
         return self.second.decode(request, cancellation)
 
 
@@ -41,7 +42,5 @@ def first_pass(
     engine: Engine, request: _engine.Request, cancellation: _engine.Cancellation | None = None
 ) -> str:
     """The phrases of the best translations, each after a tab."""
-    first = _engine.Request(
-        request.words, request.supplied, best=_FIRST_PASS_NBEST, with_derivations=True
-    )
+    first = request.for_derivations(_FIRST_PASS_NBEST)
     return "\t".join(["", *engine.decode(first, cancellation).target_phrases()])

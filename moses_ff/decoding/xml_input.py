@@ -1,4 +1,4 @@
-"""Translations that come with the input, as Moses' XML tags give them."""
+"""What Moses' tags in the input give: a sentence's number, translations and weights."""
 
 import math
 import re
@@ -11,6 +11,9 @@ from moses_ff.text.words import checked_words
 _TAG = re.compile(r"<(/?)([^\W\d][^\s<>/]*)((?:\s[^<>]*?)?)(/?)>")
 _ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 _SPAN = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9}))?")
+_SEGMENT = re.compile(r"\s*<seg(\s[^>]*)?>(.*?)(?:</seg>|$)", re.IGNORECASE | re.DOTALL)
+_SEGMENT_ID = re.compile(r"""\sid\s*=\s*["']?([0-9]{1,9})(?![0-9])""", re.IGNORECASE)
+_CACHE_TAG = re.compile(r"<dlt\s[^<>]*/>", re.IGNORECASE)  # for features that we lack
 _LOWEST_SCORE = -100.0
 
 
@@ -24,8 +27,24 @@ class Supplied:
     score: float
 
 
+def segment_id(line: str) -> int | None:
+    """That of a line such as <seg id="7"> ... </seg>."""
+    segment = _SEGMENT.match(line)
+    number = _SEGMENT_ID.search(segment[1] or "") if segment else None
+    return int(number[1]) if number else None
+
+
+def weight_changes(line: str, mode: str) -> list[str]:
+    if mode == "pass-through" or "<weight-overwrite" not in line:
+        return []
+    tags = (tag for tag in _TAG.finditer(line) if tag[2] == "weight-overwrite")
+    return [_attributes(tag[3]).get("weights", "") for tag in tags]
+
+
 def parse_input(line: str, mode: str) -> tuple[list[str], list[Supplied]]:
     """The words of a line, and the translations that its tags supply."""
+    if "<" in line:
+        line = _CACHE_TAG.sub(" ", segment[2] if (segment := _SEGMENT.match(line)) else line)
     if mode == "pass-through" or "<" not in line:
         return checked_words(line), []
     words: list[str] = []
@@ -36,6 +55,8 @@ def parse_input(line: str, mode: str) -> tuple[list[str], list[Supplied]]:
         words += checked_words(line[position : tag.start()])
         position = tag.end()
         closes, name, attributes, is_empty = tag.groups()
+        if name == "update":
+            raise InputError("the tag <update> is for a kind of table that is not supported")
         if not closes:
             open_tags.append((name, attributes, len(words)))
         if closes or is_empty:
@@ -56,20 +77,25 @@ def parse_input(line: str, mode: str) -> tuple[list[str], list[Supplied]]:
     return words, [] if mode == "ignore" else supplied
 
 
+def _attributes(text: str) -> dict[str, str]:
+    return {name: double or single for name, double, single in _ATTRIBUTE.findall(text)}
+
+
 def _translations(text: str, begin: int, end: int) -> list[Supplied]:
-    attributes = {name: double or single for name, double, single in _ATTRIBUTE.findall(text)}
+    attributes = _attributes(text)
     if set(attributes.get("label", "X").split("||")) != {"X"}:
         raise InputError("label=: syntactic labels are not supported")
     if "span" in attributes:
         if not (span := _SPAN.fullmatch(attributes["span"])):
             raise InputError('span= must be like "2" or "2-4"')
         begin, end = int(span[1]), int(span[2] or span[1]) + 1
-    if not attributes.get("translation"):
+    # The second is an older name for the first.
+    if not (texts := "||".join(filter(None, map(attributes.get, ("translation", "english"))))):
         return []
     probabilities = dict(enumerate(attributes.get("prob", "").split("||")))
     return [
         Supplied(begin, end, checked_words(words), _log(probabilities.get(i) or "1"))
-        for i, words in enumerate(attributes["translation"].split("||"))
+        for i, words in enumerate(texts.split("||"))
     ]
 
 

@@ -17,21 +17,28 @@ _LONGEST_INFERRED_SIDE = 20  # a longer rule was added by hand, and seeking it w
 
 @dataclass(frozen=True)
 class Coverage:
-    """How many of a table's rules with gaps turned up in the corpus, and so got vectors."""
+    """How many of a table's rules with gaps turned up in the corpus, and so got vectors.
+
+    In a phrase table, every phrase pair counts.
+    """
 
     gapped_rules: int
     found_rules: int
+    is_of_phrases: bool = False
 
     @classmethod
-    def of(cls, surveys: list[_engine.Survey]) -> "Coverage":
-        return cls(sum(s.gapped_rules for s in surveys), sum(s.found_rules for s in surveys))
+    def of(cls, surveys: list[_engine.Survey], *, or_phrases: bool = False) -> "Coverage":
+        gapped = not or_phrases or any(each.rules[True] for each in surveys)
+        rules = sum(each.rules[gapped] for each in surveys)
+        return cls(rules, sum(each.found_rules[gapped] for each in surveys), not gapped)
 
     @property
     def share(self) -> float:
         return self.found_rules / self.gapped_rules if self.gapped_rules else 0.0
 
     def __str__(self) -> str:
-        return f"{self.found_rules:,} of {self.gapped_rules:,} rules with gaps ({self.share:.1%})"
+        kind = "phrase pairs" if self.is_of_phrases else "rules with gaps"
+        return f"{self.found_rules:,} of {self.gapped_rules:,} {kind} ({self.share:.1%})"
 
 
 class NothingToDecorate(InputError):
@@ -42,6 +49,7 @@ def require_found(coverage: Coverage, least: float, table: StrPath, source: StrP
     if not coverage.gapped_rules:
         raise NothingToDecorate(
             f"{name_of(table)} has no rule with a gap, so there is nothing to decorate"
+            + ("" if coverage.is_of_phrases else "; only --method trained takes a phrase table")
         )
     if coverage.share < least:
         raise InputError(

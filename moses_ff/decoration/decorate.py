@@ -1,6 +1,7 @@
 """Writes nonterminal vectors into a rule table, and takes them out again."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from moses_ff import _engine
@@ -18,7 +19,7 @@ from moses_ff.grammar.inputs import DEFAULT_MAX_SPAN, Inputs
 from moses_ff.grammar.limits import Limits
 from moses_ff.grammar.occurrences import Occurrences
 from moses_ff.grammar.packed import bytes_a_rule, compressor_bytes, is_packed, streaming_needs
-from moses_ff.grammar.text_table import estimated_rules
+from moses_ff.grammar.text_table import estimated_rules, is_phrase_based, text_in_encoding_of
 from moses_ff.machine.memory import Needs, beside, within_budget
 from moses_ff.machine.scratch import require_disk, scratch_folder
 from moses_ff.machine.workers import for_workers
@@ -72,29 +73,33 @@ def decorate(
     for twice in filter(None, [table if shuffle else None, parses]):
         if not Path(twice).is_file():
             raise InputError(f"{twice} is read twice, so it cannot be a pipe")
-    rules = Table(for_workers(table), Inputs.read(for_input, max_chart_span), threads)
+    if isinstance(chosen, FillerMethod) and Path(table).is_file() and is_phrase_based(table):
+        require_found(Coverage(0, 0), least_found, table, source)  # before a model is trained
     if not for_input:
         count = estimated_rules(table)
         require_disk((output, count * bytes_a_rule(output) * (0.7 if is_packed(output) else 1.5)))
-    corpus = read_aligned_corpus(source, target, alignment)
+    with text_in_encoding_of(table):
+        rules = Table(for_workers(table), Inputs.read(for_input, max_chart_span), threads)
+        corpus = read_aligned_corpus(source, target, alignment)
     if not Path(vectors).exists():
         require_model_output(vectors, inputs)
     limits = limits or Limits()
 
     def write(rewriter: Rewriter, *, may_retry: bool = False) -> Coverage:
         surveys: list[_engine.Survey] = []
+        coverage = partial(Coverage.of, surveys, or_phrases=isinstance(chosen, RuleMethod))
 
         def inspect(survey: _engine.Survey | None) -> None:
             if survey is None:
-                require_found(Coverage.of(surveys), least_found, table, source)
-            elif may_retry and survey.found_rules < survey.gapped_rules:
+                require_found(coverage(), least_found, table, source)
+            elif may_retry and survey.found_rules[True] < survey.rules[True]:
                 raise _RulesMissing
             else:
                 surveys.append(survey)
 
         rewriter.write(output, inspect)
-        log.info("Found %s in the corpus", Coverage.of(surveys))
-        return Coverage.of(surveys)
+        log.info("Found %s in the corpus", coverage())
+        return coverage()
 
     with (
         within_budget(_needs, rules, corpus, vectors, output, chosen, limits, shuffle),

@@ -80,7 +80,7 @@ class FillerDecorations:
             return [Shard(load)]
 
         surveys = self.table.survey(_engine.RuleKeys(corpus), _ALL)
-        sizes = [sums_bytes(survey.gapped_rules, encoder.values) for survey in surveys]
+        sizes = [sums_bytes(survey.rules[True], encoder.values) for survey in surveys]
         if self.shuffle_seed is not None:
             if index < sum(sizes):
                 return [Shard(load)]

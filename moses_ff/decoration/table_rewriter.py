@@ -60,11 +60,11 @@ class _Tasks:
         self._decorator = _engine.Decorator(decoration=load(), inputs=matcher, table=rules)
 
     def rewrite(self, chunk: Chunk | Range) -> tuple[Any, _engine.Survey]:
-        """A packed piece, or text with the number of its first line."""
+        """A packed piece, or text with the chunk that it came from, emptied."""
         if not isinstance(chunk, Chunk):
             return self._decorator.pack(*chunk)
         text, survey = read_checked(lambda whole: self._decorator.text(*whole), self._path, chunk)
-        return (text, chunk.first_line), survey
+        return (text, chunk._replace(text=b"")), survey
 
     def survey(self, chunk: Chunk | Range) -> _engine.Survey:
         return self.rewrite(chunk)[1]
@@ -91,7 +91,7 @@ class Rewriter:
                 rules = open_pack(path)
                 write_pack(stream.write, results(), lambda: (rules.words, model_id), output)
             elif is_packed(output):
-                chunks = (Chunk(bytes(memoryview(text)), line) for text, line in results())
+                chunks = (old._replace(text=bytes(memoryview(text))) for text, old in results())
                 pack_text(chunks, path, stream.write, output, threads, model_id=model_id)
             else:
                 for text, _ in results():

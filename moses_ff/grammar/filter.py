@@ -9,6 +9,7 @@ from moses_ff.files import StrPath, open_output, require_files, require_output
 from moses_ff.grammar.inputs import DEFAULT_MAX_SPAN
 from moses_ff.grammar.pack import ANY_NUMBER, load_table
 from moses_ff.grammar.packed import is_packed, streaming_needs, write_pack
+from moses_ff.grammar.text_table import text_in_encoding_of
 from moses_ff.machine.memory import within_budget
 from moses_ff.machine.parallel import numbered_tasks
 from moses_ff.text.words import read_sentences
@@ -34,7 +35,8 @@ def filter_table(
     require_output(output, [table, *inputs])
     if not is_packed(output):
         raise InputError(f"{output}: a filtered table is packed, so its name must end in .pack")
-    sentences = [["<s>", *words, "</s>"] for path in inputs for words in read_sentences(path)]
+    with text_in_encoding_of(table):
+        sentences = [["<s>", *words, "</s>"] for path in inputs for words in read_sentences(path)]
     with within_budget(streaming_needs, output, _BYTES_A_WORD * sum(map(len, sentences))):
         rules = load_table(table, ANY_NUMBER, threads)
         kept = _engine.TableFilter(rules, max_span)

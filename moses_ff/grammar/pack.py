@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 from moses_ff import _engine
@@ -17,7 +17,14 @@ from moses_ff.grammar.packed import (
     streaming_needs,
     write_pack,
 )
-from moses_ff.grammar.text_table import Chunk, estimated_rules, map_chunks, read_chunks
+from moses_ff.grammar.text_table import (
+    Chunk,
+    estimated_rules,
+    first_chunk,
+    map_chunks,
+    read_checked,
+    read_chunks,
+)
 from moses_ff.machine.memory import MB, has_budget, within_budget
 from moses_ff.machine.parallel import ordered_map
 from moses_ff.machine.scratch import require_disk, scratch_folder
@@ -42,18 +49,15 @@ def pack(table: StrPath, output: StrPath, *, threads: int | None = None) -> None
 
 
 def write_packed(
-    table: StrPath,
-    output: StrPath,
-    threads: int | None,
-    scores: int = ANY_NUMBER,
-    *,
-    is_phrase_based: bool = False,
+    table: StrPath, output: StrPath, threads: int | None, scores: int = ANY_NUMBER
 ) -> None:
     with progress("Packing", "rules") as advance, open_output(output) as stream:
         chunks = read_chunks(table, advance)
-        pack_text(
-            chunks, table, stream.write, output, threads, scores, is_phrase_based=is_phrase_based
-        )
+        if (
+            not pack_text(chunks, table, stream.write, output, threads, scores)
+            and scores == ANY_NUMBER
+        ):
+            raise InputError(f"{name_of(table)} has no rules")
 
 
 def check_table(path: StrPath, scores: int) -> None:
@@ -61,8 +65,13 @@ def check_table(path: StrPath, scores: int) -> None:
     if is_packed(path):
         open_pack(path).require_score_count(scores)
     elif Path(path).is_file():
-        first = islice(read_chunks(path, lambda _: None), 1)
-        list(map_chunks(partial(_parsed, scores=scores), first, path, 1))
+        first = first_chunk(path)
+        read_checked(partial(_parsed, scores=scores), path, first)
+        if first.is_phrase_based:
+            raise InputError(
+                f"{path}: its sides end with no label such as [X], and our decoder cannot run a"
+                " phrase-based table"
+            )
 
 
 def load_table(path: StrPath, scores: int, threads: int | None = None) -> _engine.PackedTable:
@@ -93,16 +102,16 @@ def pack_text(
     threads: int | None,
     scores: int = ANY_NUMBER,
     model_id: str = "",
-    *,
-    is_phrase_based: bool = False,
-) -> None:
-    """Pack the chunks of the table at `path`. `model_id` is for a model whose rules name none."""
+) -> int:
+    """Pack the chunks of the table at `path`. `model_id` is for a model whose rules name none.
+
+    Returns the number of rules.
+    """
     words = _engine.Vocabulary()
     model_ids: set[str] = set()
 
     def parse(some: Iterable[Chunk], scores: int) -> Iterator[_engine.ParsedChunk]:
-        parse_one = partial(_parsed, scores=scores, is_phrase_based=is_phrase_based)
-        return map_chunks(parse_one, some, path, threads)
+        return map_chunks(partial(_parsed, scores=scores), some, path, threads)
 
     def adopted(parsed: _engine.ParsedChunk) -> _engine.ParsedChunk:
         parsed.adopt(words)
@@ -119,9 +128,8 @@ def pack_text(
             scores = parsed[-1].local_piece.scores
     in_order = map(adopted, chain(parsed, parse(chunks, scores)))
     pieces = ordered_map(_engine.ParsedChunk.encode, in_order, threads)
-    if not write_pack(write, pieces, lambda: (words, "".join(model_ids) or model_id), output):
-        raise InputError(f"{name_of(path)} has no rules")
+    return write_pack(write, pieces, lambda: (words, "".join(model_ids) or model_id), output)
 
 
-def _parsed(chunk: Chunk, *, scores: int, is_phrase_based: bool = False) -> _engine.ParsedChunk:
-    return _engine.ParsedChunk(*chunk, scores=scores, is_phrase_based=is_phrase_based)
+def _parsed(chunk: Chunk, *, scores: int) -> _engine.ParsedChunk:
+    return _engine.ParsedChunk(*chunk, scores=scores)

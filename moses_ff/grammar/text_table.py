@@ -2,7 +2,9 @@
 
 import re
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -10,7 +12,16 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from moses_ff.errors import InputError
-from moses_ff.files import MAX_LINE_LENGTH, StrPath, error_at, name_of, open_input
+from moses_ff.files import (
+    MAX_LINE_LENGTH,
+    NUL_FAULT,
+    StrPath,
+    error_at,
+    name_of,
+    open_input,
+    other_bytes_allowed_if,
+)
+from moses_ff.grammar.hiero_format import HIERO_LABEL, in_moses_format
 from moses_ff.grammar.packed import is_packed, open_pack
 from moses_ff.machine.parallel import ordered_map
 
@@ -22,11 +33,15 @@ _CHUNK_SIZE = 1 << 20
 class Chunk(NamedTuple):
     text: bytes
     first_line: int
+    is_phrase_based: bool  # as the table's first rule is
 
 
 def read_chunks(path: StrPath, advance: Callable[[int], object]) -> Iterator[Chunk]:
-    """Yield the table's text, calling `advance` with the number of lines in each chunk."""
-    first_line = 1
+    """Yield the table's text, calling `advance` with the number of lines in each chunk.
+
+    A table in Hiero's format comes in that of Moses.
+    """
+    first_line, first_side = 1, b""
     with open_input(path) as stream:
         while text := stream.read(_CHUNK_SIZE):
             rest_of_line = stream.readline(MAX_LINE_LENGTH)
@@ -34,13 +49,16 @@ def read_chunks(path: StrPath, advance: Callable[[int], object]) -> Iterator[Chu
             lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
             if len(rest_of_line) == MAX_LINE_LENGTH:
                 raise error_at(path, first_line + lines, f"longer than {MAX_LINE_LENGTH:,} bytes")
-            yield Chunk(text, first_line)
+            first_side = first_side or text.removeprefix(BOM_UTF8).partition(b"|||")[0].strip()
+            if first_side == HIERO_LABEL:
+                text = in_moses_format(text, path, first_line)
+            yield Chunk(text, first_line, bool(first_side) and not first_side.endswith(b"]"))
             first_line += lines
             advance(lines)
 
 
-def first_text(path: StrPath) -> bytes:
-    return next((chunk.text for chunk in read_chunks(path, lambda _: None)), b"")
+def first_chunk(path: StrPath) -> Chunk:
+    return next(read_chunks(path, lambda _: None), Chunk(b"", 1, False))
 
 
 def estimated_rules(path: StrPath) -> float:
@@ -49,7 +67,7 @@ def estimated_rules(path: StrPath) -> float:
         return 0
     if is_packed(path):
         return open_pack(path).rule_count
-    text = first_text(path)
+    text = first_chunk(path).text
     with Path(path).open("rb") as file:
         is_plain = file.read(16) == text[:16]
     size = len(text) if is_plain else len(zlib.compress(text, 1))
@@ -57,12 +75,21 @@ def estimated_rules(path: StrPath) -> float:
 
 
 def is_phrase_based(path: StrPath) -> bool:
-    return not is_packed(path) and lacks_labels(first_text(path))
+    if not is_packed(path):
+        return first_chunk(path).is_phrase_based
+    return not open_pack(path).has_gaps
 
 
-def lacks_labels(text: bytes) -> bool:
-    """Whether the first rule's source side lacks the label that ends a hierarchical one."""
-    return not text.partition(b"|||")[0].rstrip().endswith(b"]")
+def is_utf8(path: StrPath) -> bool:
+    if is_packed(path):
+        return open_pack(path).is_utf8
+    chunks = read_chunks(path, lambda _: None)
+    return all(each.text.decode(errors="ignore").encode() == each.text for each in chunks)
+
+
+def text_in_encoding_of(*tables: StrPath) -> AbstractContextManager[None]:
+    """As in Moses, a table's words are just bytes. Only if they are UTF-8 must text be so too."""
+    return other_bytes_allowed_if(lambda: any(Path(t).is_file() and not is_utf8(t) for t in tables))
 
 
 def read_checked(function: Callable[[Chunk], Result], path: StrPath, chunk: Chunk) -> Result:
@@ -70,13 +97,10 @@ def read_checked(function: Callable[[Chunk], Result], path: StrPath, chunk: Chun
     if b"\r" in chunk.text and (stray := re.search(rb"\r[^\r\n]", chunk.text)):
         line = chunk.first_line + chunk.text.count(b"\n", 0, stray.start())
         raise error_at(path, line, "a carriage return inside the line; save it with LF or CRLF")
+    if (nul := chunk.text.find(b"\0")) >= 0:
+        raise error_at(path, chunk.first_line + chunk.text.count(b"\n", 0, nul), NUL_FAULT)
     try:
-        if not chunk.text.isascii():
-            chunk.text.decode()
         return function(chunk)
-    except UnicodeDecodeError as error:
-        line = chunk.first_line + chunk.text.count(b"\n", 0, error.start)
-        raise error_at(path, line, "not UTF-8 text") from None
     except InputError as error:
         raise InputError(f"{name_of(path)}, {error}") from None
 

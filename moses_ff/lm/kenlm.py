@@ -21,8 +21,12 @@ _POSITION = re.compile(r"\s*Byte: (\d+)\s*$")
 _LONGEST_CAUSE = 300
 
 
-def load_model(path: StrPath, *, lazily: bool = False) -> _engine.Feature:
-    return _reading(path, lambda plain: _engine.language_model(os.fsencode(plain), lazily))
+def load_model(
+    path: StrPath, *, lazily: bool = False, counts_unknown: bool = False
+) -> _engine.Feature:
+    return _reading(
+        path, lambda plain: _engine.language_model(os.fsencode(plain), lazily, counts_unknown)
+    )
 
 
 def write_binary(path: StrPath, output: Path) -> None:
@@ -30,7 +34,7 @@ def write_binary(path: StrPath, output: Path) -> None:
 
     def convert(plain: Path) -> None:
         if next(read_blocks(plain), b"").startswith(_BINARY_MAGIC):
-            _engine.language_model(os.fsencode(plain), True)
+            _engine.language_model(os.fsencode(plain), lazily=True, counts_unknown=False)
             shutil.copyfile(plain, output)
         else:
             _engine.build_binary_lm(os.fsencode(plain), os.fsencode(output))

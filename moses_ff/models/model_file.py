@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from moses_ff import _engine
 from moses_ff.errors import InputError
-from moses_ff.files import StrPath, atomic_path, is_pipe, require_output
+from moses_ff.files import StrPath, as_bytes, atomic_path, is_pipe, require_output
 
 Side = Literal["source", "target"]
 SIDES: tuple[Side, Side] = ("source", "target")
@@ -49,4 +49,4 @@ def _bytes_of(section: Section) -> bytes:
         return struct.pack("<I", section)
     if isinstance(section, np.ndarray):
         return section.astype("<f4" if section.dtype.kind == "f" else "<u4").tobytes()
-    return (section if isinstance(section, str) else "".join(f"{s}\n" for s in section)).encode()
+    return as_bytes(section if isinstance(section, str) else "".join(f"{s}\n" for s in section))

@@ -38,7 +38,7 @@ def packed_copy(table: StrPath, copy: Path, threads: int | None) -> StrPath:
     if is_packed(table):
         return for_workers(table)
     require_disk((copy.parent, estimated_rules(table) * bytes_a_rule(copy)))
-    write_packed(table, copy, threads, is_phrase_based=is_phrase_based(table))
+    write_packed(table, copy, threads)
     return copy
 
 

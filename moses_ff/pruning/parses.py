@@ -30,7 +30,7 @@ def side_parses(
     heads: list[list[int]] = []
     if conllu:
         parses = _engine.Parses(os.fsencode(name_of(conllu)), read_text(conllu))
-        heads = [parses.heads(" ".join(words)) for words in sentences]
+        heads = [parses.heads(words) for words in sentences]
     constituents = _listed(sentences, bracketed) if bracketed else map(subtrees, heads)
     openings, closings = [], []
     for words, spans in zip(sentences, constituents, strict=False):

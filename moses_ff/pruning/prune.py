@@ -17,7 +17,7 @@ from moses_ff.errors import InputError
 from moses_ff.files import StrPath, name_of, open_output, require_files, require_output
 from moses_ff.grammar.occurrences import Occurrences
 from moses_ff.grammar.packed import compressor_bytes, is_packed, open_pack
-from moses_ff.grammar.text_table import estimated_rules, is_phrase_based
+from moses_ff.grammar.text_table import estimated_rules, is_phrase_based, text_in_encoding_of
 from moses_ff.machine.memory import Needs, beside, within_budget
 from moses_ff.machine.parallel import thread_count
 from moses_ff.machine.scratch import scratch_folder
@@ -109,9 +109,7 @@ def prune_table(
         if not Path(twice).is_file():
             raise InputError(f"{name_of(twice)} is read twice, so it cannot be a pipe")
     require_convertible(table, output)
-    if is_packed(output) and is_phrase_based(table):
-        raise InputError(f"{output}: only hierarchical tables can be packed")
-    with ranked(table, options, ini, output, threads) as found:
+    with text_in_encoding_of(table), ranked(table, options, ini, output, threads) as found:
         return found.write(output, options.keep)
 
 

@@ -16,7 +16,7 @@ from moses_ff.grammar.packed import (
     streaming_needs,
     write_pack,
 )
-from moses_ff.grammar.text_table import Chunk, lacks_labels, map_chunks, read_chunks
+from moses_ff.grammar.text_table import Chunk, map_chunks, read_chunks
 from moses_ff.machine.memory import within_budget
 from moses_ff.machine.parallel import ordered_map, thread_count
 from moses_ff.models.autoencoder.vector_model import open_bilingual
@@ -51,15 +51,11 @@ def add_similarity(
             return rules.score_count + SIMILARITY_SCORES
 
         chunks = read_chunks(table, advance)
-        first = next(chunks, Chunk(b"", 1))
-        phrases, fields = lacks_labels(first.text), first.text.split(b"|||", 3)
+        first = next(chunks, Chunk(b"", 1, False))
+        fields = first.text.split(b"|||", 3)
         if len(fields) < 3:
             raise InputError(f"{name_of(table)} has no rules")
-        if phrases and is_packed(output):
-            raise InputError(f"{output}: only hierarchical tables can be packed")
-        scored = map_chunks(
-            partial(_scored, model, phrases), chain([first], chunks), table, threads
-        )
+        scored = map_chunks(partial(_scored, model), chain([first], chunks), table, threads)
         if is_packed(output):
             pack_text(scored, table, stream.write, output, threads)
         else:
@@ -67,6 +63,5 @@ def add_similarity(
         return len(fields[2].partition(b"\n")[0].split()) + SIMILARITY_SCORES
 
 
-def _scored(model: _engine.VectorModel, phrases: bool, chunk: Chunk) -> Chunk:
-    text = _engine.text_with_similarities(model, *chunk, is_phrase_based=phrases)
-    return Chunk(bytes(memoryview(text)), chunk.first_line)
+def _scored(model: _engine.VectorModel, chunk: Chunk) -> Chunk:
+    return chunk._replace(text=bytes(memoryview(_engine.text_with_similarities(model, *chunk))))

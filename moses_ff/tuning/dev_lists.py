@@ -8,8 +8,8 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from moses_ff.decoding.config import Weights
 from moses_ff.decoding.decoder import Decoder, at_line
+from moses_ff.decoding.weights import Weights
 from moses_ff.machine.workers import Workers
 
 Lists = tuple[list[str], NDArray[np.float32]]  # the texts and their features

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from moses_ff.decoding.config import Weights
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.feature_specs import FeatureSpec
+from moses_ff.decoding.weights import Weights
 
 Vector = NDArray[np.float64]
 
 # As shares of all the weight, by kind and size of feature. A table with one score is the glue.
 _MORE_RULES = {("phrase", 1): 0.3, ("table", 1): -0.2}
+_OVERRIDING = ("unknown", "forced")  # they outweigh the rest at any ordinary scale
 _LM_WEIGHT = 0.1  # in a system that has none
 
 
@@ -31,11 +32,12 @@ class WeightSpace:
         features, weights = decoder.features, decoder.weights
         sizes = [each.size for each in features]
         start = np.array([weight for each in features for weight in weights[each.name]])
-        tuneable = np.repeat([each.tuneable for each in features], sizes)
+        tuneable = np.concatenate([each.tuneable_scores for each in features])
         for name, positions in fixed.items():
             tuneable[decoder.columns[name]][list(positions)] = False
-        # The penalty for an unknown word outweighs the rest at any ordinary scale.
-        sets_scale = ~tuneable & np.repeat([each.kind != "unknown" for each in features], sizes)
+        sets_scale = ~tuneable & np.repeat(
+            [each.kind not in _OVERRIDING for each in features], sizes
+        )
         more_rules = [_MORE_RULES.get((each.kind, each.size), 0.0) for each in features]
         return cls(
             decoder.columns,

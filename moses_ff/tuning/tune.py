@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from moses_ff._tuning import Pool
-from moses_ff.decoding.config import Weights
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.feature_specs import FeatureSpec
+from moses_ff.decoding.weights import Weights
 from moses_ff.errors import InputError
 from moses_ff.machine.memory import within_budget
 from moses_ff.progress import log

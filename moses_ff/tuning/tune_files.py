@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from moses_ff.arguments import path_list
-from moses_ff.decoding.config import Weights
 from moses_ff.decoding.decoder import Decoder
+from moses_ff.decoding.feature_specs import SPARSE_NAME
 from moses_ff.decoding.ini import Ini
+from moses_ff.decoding.weights import Weights
 from moses_ff.files import StrPath, name_of, require_output
 from moses_ff.machine.memory import within_budget
 from moses_ff.progress import log
@@ -48,4 +49,5 @@ def tune_files(
 def tuned_ini(ini: Ini, weights: Weights) -> Ini:
     """`ini` with the weights of all its features, less the sections that would override them."""
     kept = (line for line in ini.lines if line.section not in ("weight-add", "weight-overwrite"))
-    return replace(ini, lines=tuple(kept)).with_weights(weights)
+    dense = {name: values for name, values in weights.items() if name != SPARSE_NAME}
+    return replace(ini, lines=tuple(kept)).with_weights(dense)

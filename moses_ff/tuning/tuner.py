@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator as Random
 
 from moses_ff._tuning import Pool
-from moses_ff.decoding.config import Weights
+from moses_ff.decoding.weights import Weights
 from moses_ff.progress import log, progress
 from moses_ff.tuning import expected, mert, mira
 from moses_ff.tuning.dev_lists import DevLists

@@ -6,7 +6,7 @@
 
 namespace moses_ff {
 
-const FileFormat kAlignerFormat = {"MFFALGN\n", 1, "moses-ff aligner"};
+const FileFormat kAlignerFormat = {"MFFALGN\n", 1, 1, "moses-ff aligner"};
 
 // Sentences in a row. `starts` ends with the number of words.
 struct AlignedSide {

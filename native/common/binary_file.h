@@ -23,7 +23,7 @@ namespace moses_ff {
 
 struct FileFormat {
   const char* magic;
-  uint64_t version;
+  uint64_t oldest_version, version;  // that we read
   const char* description;
 };
 
@@ -127,9 +127,9 @@ class BinaryFile {
     }
     require(bytes_.size >= kFileHeaderSize + kEndSize);
     const uint64_t version = load<uint64_t>(bytes_.data + 8);
-    if (version != format.version) {
+    if (version < format.oldest_version || version > format.version) {
       throw InputError(name_ + " has format version " + std::to_string(version) +
-                       ", but this moses-ff reads version " + std::to_string(format.version));
+                       ", but this moses-ff reads up to version " + std::to_string(format.version));
     }
     const char* end = bytes_.end() - kEndSize;
     bulk_end_ = load<uint64_t>(end);

@@ -20,6 +20,11 @@ inline uint64_t mix(uint64_t hash, uint64_t value) {
 // One more round, for hashes whose bits are used in parts.
 inline uint64_t finish_hash(uint64_t hash) { return mix(hash, kHashSeed); }
 
+// For maps in memory only.
+inline uint64_t address_key(const void* thing) {
+  return finish_hash(reinterpret_cast<uintptr_t>(thing));
+}
+
 inline uint64_t hash_bytes(Bytes bytes) {
   const char* at = bytes.data;
   uint64_t hash = mix(kHashSeed, bytes.size);

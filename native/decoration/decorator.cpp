@@ -13,14 +13,16 @@ class Lookup {
 
   void add(const Rule& rule, const std::vector<Symbol>& symbols) {
     batch_->add(rule, symbols);
-    counts_.push_back(has_fillers(rule));
-    if (counts_.back()) survey_.add(rule);
+    kinds_.push_back(rule.label == kLabelS ? kGlue : has_fillers(rule));
+    if (has_fillers(rule)) survey_.add_shape(rule);
   }
 
   void run() {
     if (batch_) results_ = batch_->finish();
     for (size_t i = 0; i < results_.size(); ++i) {
-      survey_.found_rules += counts_[i] && results_[i].is_found;
+      if (kinds_[i] == kGlue) continue;
+      ++survey_.rules[kinds_[i]];
+      survey_.found_rules[kinds_[i]] += results_[i].is_found;
     }
   }
 
@@ -29,8 +31,10 @@ class Lookup {
   const Survey& survey() const { return survey_; }
 
  private:
+  static constexpr int8_t kGlue = -1;
+
   std::unique_ptr<Decoration::Batch> batch_;
-  std::vector<bool> counts_;  // in the survey
+  std::vector<int8_t> kinds_;  // each rule's place in the survey's counts
   std::vector<Decoration::Result> results_;
   size_t next_ = 0;
   Survey survey_;
@@ -38,9 +42,8 @@ class Lookup {
 
 }  // namespace
 
-void Survey::add(const Rule& rule) {
+void Survey::add_shape(const Rule& rule) {
   const size_t gaps = rule.gaps();
-  ++gapped_rules;
   most_source_symbols = std::max(most_source_symbols, rule.source.size());
   most_target_symbols = std::max(most_target_symbols, rule.target.size());
   most_gaps = std::max(most_gaps, gaps);
@@ -63,7 +66,8 @@ void Decorator::extend(Symbols& symbols, const Vocabulary& words) const {
   if (input_) add_symbols(words, input_->words(), symbols.input);
 }
 
-std::pair<Buffer, Survey> Decorator::text(std::string_view text, uint64_t first_line_number) const {
+std::pair<Buffer, Survey> Decorator::text(std::string_view text, uint64_t first_line_number,
+                                          bool is_phrase_based) const {
   std::vector<RuleLine> lines;
   Vocabulary words;
   Symbols symbols;
@@ -72,7 +76,7 @@ std::pair<Buffer, Survey> Decorator::text(std::string_view text, uint64_t first_
   for_each_line(text, first_line_number, [&](Bytes text_of_line) {
     const RuleLine& line = lines.emplace_back(view(text_of_line));
     if (!decoration_ || line.is_empty()) return;
-    line.read_sides(words, rule);
+    line.read_sides(words, rule, is_phrase_based);
     extend(symbols, words);
     keeps(rule, symbols) ? lookup.add(rule, symbols.decoration) : lines.pop_back();
   });

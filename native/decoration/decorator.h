@@ -8,13 +8,13 @@
 
 namespace moses_ff {
 
-// What a chunk's rules with gaps show: how many the corpus has, and how they were extracted.
+// What a chunk's rules show: how many the corpus has, and how those with gaps were extracted.
 // Glue rules do not count.
 struct Survey {
-  void add(const Rule& rule);
+  void add_shape(const Rule& rule);
 
-  uint64_t gapped_rules = 0;
-  uint64_t found_rules = 0;
+  // By whether they have gaps.
+  std::array<uint64_t, 2> rules = {}, found_rules = {};
   size_t most_source_symbols = 0;
   size_t most_target_symbols = 0;
   size_t most_gaps = 0;
@@ -30,7 +30,8 @@ class Decorator {
   Decorator(std::shared_ptr<const Decoration> decoration, std::shared_ptr<const InputMatcher> input,
             std::shared_ptr<const PackedTable> table);
 
-  std::pair<Buffer, Survey> text(std::string_view text, uint64_t first_line_number) const;
+  std::pair<Buffer, Survey> text(std::string_view text, uint64_t first_line_number,
+                                 bool is_phrase_based) const;
 
   // The groups in [begin, end), over the table's own vocabulary.
   std::pair<PackPiece, Survey> pack(uint64_t begin, uint64_t end) const;

@@ -34,6 +34,7 @@ struct RuleView {
   Slice<float> table_scores;
   Bytes vectors;
   const Rule* stored;  // as its table holds it; null once the rule is prepared, or if none does
+  Bytes sparse = {};
 };
 
 class Feature {

@@ -17,13 +17,17 @@ char* store_symbols(char* at, const std::vector<Symbol>& symbols) {
 void PieceEncoder::add(const Rule& rule) {
   if (rule.source != source_) start_group(rule.source);
   tail_.clear();
-  char* at = tail_.reserve((2 + rule.target.size() + rule.links.size()) * kMaxVarintSize +
-                           rule.vectors.size);
+  char* at = tail_.reserve((3 + rule.target.size() + rule.links.size()) * kMaxVarintSize +
+                           rule.vectors.size + rule.sparse.size);
   at = store_symbols(at, rule.target);
   if (rule.vectors.size) {
     at = std::copy(rule.vectors.data, rule.vectors.end(), store_varint(at, rule.vectors.size));
   }
   for (Link link : rule.links) at = store_varint(at, link.target * source_.size() + link.source);
+  if (rule.sparse.size) {
+    at = store_varint(at, packed::end_of_links(rule));
+    at = std::copy(rule.sparse.data, rule.sparse.end(), at);
+  }
   tail_.commit(at);
 
   at = put_numbers(group_.reserve((4 + rule.scores.size()) * kMaxVarintSize), rule);

@@ -4,13 +4,13 @@
 //
 //   checksum:u32 size:varint | source length, symbols | rule...
 //   rule: flags:u8 | count, scores | tail
-//   tail: sizes | target symbols | vectors | links
+//   tail: sizes | target symbols | vectors | links | optionally: end of links, sparse scores
 //   sizes: target length:4, further bytes:4; or 0, has vectors:1, target length:7, bytes:varint
 //
 // Lengths, symbols and links (target position × source length + source position) are varints. The
 // count and each score are a float32 or, where their flag says so, a byte: the slot_of() an equal
 // value that stood earlier in that column of the group. Rules are ranked without reading their
-// tails.
+// tails. The end of links is the first number that is no link, and version 2 never has it.
 //
 // The section "marks" has the offsets of some groups, at which a scan can start.
 //
@@ -27,7 +27,7 @@
 namespace moses_ff {
 namespace packed {
 
-const FileFormat kFormat = {"MFFPACK\n", 2, "packed rule table (see moses-ff pack)"};
+const FileFormat kFormat = {"MFFPACK\n", 2, 3, "packed rule table (see moses-ff pack)"};
 
 const size_t kFlaggedNumbers = 7;
 const uint8_t kHasLabelS = 128;  // in the flags
@@ -128,7 +128,9 @@ inline bool read_target(Cursor& cursor, const TailSizes& sizes, uint32_t words, 
          gap_uses == (0x01010101ull >> 8 * (kMaxGaps - rule.gaps()));
 }
 
-// Likewise, with its vectors and links.
+inline size_t end_of_links(const Rule& rule) { return rule.source.size() * rule.target.size(); }
+
+// Likewise, with all that follows the target.
 inline bool read_tail(Bytes tail, uint32_t words, Rule& rule) {
   Cursor cursor(tail);
   const TailSizes sizes(cursor);
@@ -136,8 +138,13 @@ inline bool read_tail(Bytes tail, uint32_t words, Rule& rule) {
   rule.vectors = sizes.has_vectors ? cursor.take(cursor.varint(kUnknownSymbol)) : Bytes();
   rule.links.clear();
   const uint32_t width = static_cast<uint32_t>(rule.source.size());
+  rule.sparse = Bytes();
   while (cursor.intact && cursor.at != cursor.end) {
-    const uint32_t cell = cursor.varint(width * rule.target.size());
+    const uint32_t cell = cursor.varint(end_of_links(rule) + 1);
+    if (cell == end_of_links(rule)) {
+      rule.sparse = cursor.take(cursor.end - cursor.at);
+      break;
+    }
     const Link link = {static_cast<uint8_t>(cell % width), static_cast<uint8_t>(cell / width)};
     cursor.intact =
         cursor.intact && !is_gap(rule.source[link.source]) && !is_gap(rule.target[link.target]);

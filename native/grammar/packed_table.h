@@ -92,6 +92,18 @@ class PackedTable {
     file_.require(packed::read_target(cursor, sizes, words_.size(), rule));
   }
 
+  // A phrase table has none. This reads it all, but a rule table shows a gap at once.
+  bool has_gaps() const {
+    const std::vector<uint64_t> offsets = marks();
+    ReadBuffers buffers;
+    bool found = false;
+    for (size_t i = 1; i < offsets.size() && !found; ++i) {
+      scan_groups(offsets[i - 1], offsets[i], buffers,
+                  [&](packed::GroupReader&) { found |= buffers.rule.gaps() > 0; });
+    }
+    return found;
+  }
+
   // Whether some source side has several groups.
   bool is_scattered() const { return repeat_count() > 0; }
 

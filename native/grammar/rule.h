@@ -77,6 +77,7 @@ struct Rule {
   std::vector<float> scores;  // natural logarithms
   float count = 0;            // joint, or 0 where the table gives none
   Bytes vectors;              // in the layout of the model that made them
+  Bytes sparse;               // scores as text: name value name value ...
 };
 
 // Tells rules apart. A gap is hashed as its symbol, and a word as any other number for it.

@@ -2,24 +2,11 @@
 
 #include <cfloat>
 
-#include "decimal.h"
-
 namespace moses_ff {
 namespace {
 
 constexpr std::string_view kPropertyOpening = "{{SemanticVectors ";
 constexpr std::string_view kEmptyField = " |||";
-
-// Removes and returns the first word of `text`, which is empty if there is none.
-std::string_view take_word(std::string_view& text) {
-  const char* at = text.data();
-  const char* const end = at + text.size();
-  while (at != end && is_blank(*at)) ++at;
-  const char* const start = at;
-  while (at != end && !is_blank(*at)) ++at;
-  text = std::string_view(at, end - at);
-  return std::string_view(start, at - start);
-}
 
 [[noreturn]] void refuse(std::string_view before, std::string_view word, std::string_view after) {
   throw InputError(std::string(before) + "'" + std::string(word) + "'" + std::string(after));
@@ -64,8 +51,7 @@ Label read_side(std::string_view text, Vocabulary& words, std::vector<Symbol>& s
   require_short(side);
   if (word == "[X]" || word == "[S]") return word[1] == 'X' ? kLabelX : kLabelS;
   if (!word.empty() && is_bracketed(word)) refuse_label(word);
-  throw InputError(
-      "each side must end with a label such as [X]; phrase-based tables are not supported");
+  throw InputError("each side must end with a label such as [X], as in the table's first rule");
 }
 
 bool take_position(std::string_view& text, size_t& position) {
@@ -198,6 +184,8 @@ void RuleLine::read_numbers(Rule& rule) const {
   rule.count = !joint.empty() && parse_decimal(joint, value) && value > 0
                    ? std::min<double>(value, FLT_MAX)
                    : 0;
+  rule.sparse = Bytes();
+  for_each_sparse_score(fields_[kSparse], [&](auto, float) { rule.sparse = fields_[kSparse]; });
 }
 
 void RuleLine::write(std::string_view model_id, Bytes vectors, Buffer& out) const {

@@ -10,12 +10,34 @@
 
 #include "../common/buffer.h"
 #include "../common/text.h"
+#include "decimal.h"
 #include "rule.h"
 #include "vector_property.h"
 
 namespace moses_ff {
 
 inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
+
+// Removes and returns the first word of `text`, which is empty if there is none.
+inline std::string_view take_word(std::string_view& text) {
+  const char* at = text.data();
+  const char* const end = at + text.size();
+  while (at != end && is_blank(*at)) ++at;
+  const char* const start = at;
+  while (at != end && !is_blank(*at)) ++at;
+  text = std::string_view(at, end - at);
+  return std::string_view(start, at - start);
+}
+
+// Calls visit(name, value) for each. As in Moses, they end at a name without a number.
+template <class Visit>
+void for_each_sparse_score(std::string_view text, Visit visit) {
+  double value;
+  for (std::string_view name; !(name = take_word(text)).empty();) {
+    if (!parse_decimal(take_word(text), value)) return;
+    visit(name, static_cast<float>(value));
+  }
+}
 
 class RuleLine {
  public:
@@ -26,9 +48,9 @@ class RuleLine {
 
   // Fills source, target, label and links, adding new words to `words`. The sides of a phrase-based
   // table have no labels.
-  void read_sides(Vocabulary& words, Rule& rule, bool is_phrase_based = false) const;
+  void read_sides(Vocabulary& words, Rule& rule, bool is_phrase_based) const;
 
-  // Fills scores and count.
+  // Fills scores, count and sparse.
   void read_numbers(Rule& rule) const;
 
   const std::optional<VectorProperty>& vector_property() const { return property_; }

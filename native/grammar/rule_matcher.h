@@ -8,6 +8,7 @@
 
 #include <array>
 
+#include "../common/hash_map.h"
 #include "packed_table.h"
 
 namespace moses_ff {
@@ -109,6 +110,47 @@ class RuleMatcher {
   size_t furthest_end_ = 0;
   std::vector<Symbol> source_;  // matched so far
   std::vector<Constituent<Filler>> gaps_;
+};
+
+// The source sides with rules that could match a sentence, if any span could fill a gap.
+// `Table` has PackedTable's probe().
+template <class Table>
+class PossibleSides {
+ public:
+  typedef std::pair<uint64_t, std::vector<Symbol>> Side;  // with its hash
+
+  PossibleSides(const Table& table, const std::vector<Symbol>& words, size_t max_span)
+      : table_(table) {
+    Constituents<bool> everything(words.size());
+    for (uint32_t begin = 0; begin < words.size(); ++begin) {
+      for (uint32_t end = begin + 1; end <= std::min(words.size(), begin + max_span); ++end) {
+        for (Label label : {kLabelX, kLabelS}) {
+          everything[begin][label].push_back({begin, end, label, true});
+        }
+      }
+    }
+    RuleMatcher<PossibleSides, bool> matcher(0, max_span, words, everything, *this);
+    for (uint32_t begin = 0; begin < words.size(); ++begin) {
+      matcher.match_from_word(begin);
+      for (const auto& fillers : everything[begin]) {
+        for (const Constituent<bool>& first : fillers) matcher.match_from_gap(first);
+      }
+    }
+  }
+
+  SideMatch<bool> look_up(size_t, const std::vector<Symbol>& source, uint64_t hash) {
+    const std::pair<PackedTable::Hint&, bool> hint = hints_.insert(hash);
+    if (hint.second) hint.first = table_.probe(hash);
+    if (hint.second && hint.first.has_rules) sides.emplace_back(hash, source);
+    return {false, false, hint.first.extends};
+  }
+  void add_match(bool, uint32_t, const std::vector<Constituent<bool>>&) {}
+
+  std::vector<Side> sides;
+
+ private:
+  const Table& table_;
+  HashMap<PackedTable::Hint> hints_;
 };
 
 }  // namespace moses_ff

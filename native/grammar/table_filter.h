@@ -20,22 +20,7 @@ class TableFilter {
     std::vector<Symbol> words;
     for (const std::string& word : sentence)
       words.push_back(word_symbol(table_->words().find(word)));
-    Constituents<bool> everything(words.size());
-    for (uint32_t begin = 0; begin < words.size(); ++begin) {
-      for (uint32_t end = begin + 1; end <= std::min(words.size(), begin + max_span_); ++end) {
-        for (Label label : {kLabelX, kLabelS}) {
-          everything[begin][label].push_back({begin, end, label, true});
-        }
-      }
-    }
-    Matches matches{*table_, {}, {}};
-    RuleMatcher<Matches, bool> matcher(0, max_span_, words, everything, matches);
-    for (uint32_t begin = 0; begin < words.size(); ++begin) {
-      matcher.match_from_word(begin);
-      for (const auto& fillers : everything[begin]) {
-        for (const Constituent<bool>& first : fillers) matcher.match_from_gap(first);
-      }
-    }
+    PossibleSides matches(*table_, words, max_span_);
     const std::lock_guard<std::mutex> lock(mutex_);
     for (auto& side : matches.sides) {
       if (seen_.insert(side.first).second) sides_.push_back(std::move(side));
@@ -60,21 +45,7 @@ class TableFilter {
   }
 
  private:
-  using Side = std::pair<uint64_t, std::vector<Symbol>>;  // with its hash
-
-  struct Matches {
-    SideMatch<bool> look_up(size_t, const std::vector<Symbol>& source, uint64_t hash) {
-      auto [hint, is_new] = hints.insert(hash);
-      if (is_new) hint = table.probe(hash);
-      if (is_new && hint.has_rules) sides.emplace_back(hash, source);
-      return {false, false, hint.extends};
-    }
-    void add_match(bool, uint32_t, const std::vector<Constituent<bool>>&) {}
-
-    const PackedTable& table;
-    HashMap<PackedTable::Hint> hints;
-    std::vector<Side> sides;
-  };
+  using Side = PossibleSides<PackedTable>::Side;
 
   std::shared_ptr<const PackedTable> table_;
   size_t max_span_;

@@ -36,8 +36,8 @@ PackPiece parse(std::string_view text, uint64_t first_line_number, int scores, b
 
 }  // namespace
 
-ParsedChunk::ParsedChunk(std::string_view text, uint64_t first_line_number, int scores,
-                         bool is_phrase_based)
+ParsedChunk::ParsedChunk(std::string_view text, uint64_t first_line_number, bool is_phrase_based,
+                         int scores)
     : local_piece(parse(text, first_line_number, scores, is_phrase_based, words, model_id)) {}
 
 void ParsedChunk::adopt(Vocabulary& table_words) {

@@ -10,7 +10,7 @@ namespace moses_ff {
 
 struct ParsedChunk {
   // `scores` is the number that every rule must have; the first rule decides if it is negative.
-  ParsedChunk(std::string_view text, uint64_t first_line_number, int scores, bool is_phrase_based);
+  ParsedChunk(std::string_view text, uint64_t first_line_number, bool is_phrase_based, int scores);
 
   // Adds this chunk's words to the table's.
   void adopt(Vocabulary& table_words);

@@ -28,15 +28,21 @@ struct PreparedRule {
 template <class Model>
 class LanguageModel : public Feature {
  public:
-  LanguageModel(const std::string& path, const lm::ngram::Config& config)
-      : model_(path.c_str(), config) {}
+  LanguageModel(const std::string& path, const lm::ngram::Config& config, bool counts_unknown)
+      : model_(path.c_str(), config), counts_unknown_(counts_unknown) {}
 
+  size_t size() const override { return 1 + counts_unknown_; }
+  bool uses_isolation() const override { return counts_unknown_; }
   bool has_estimate() const override { return true; }
   size_t state_size() const override { return sizeof(Fragment); }
 
   void load(const Grammar& grammar) override {
     indices_.clear();
     for (const Word& word : grammar.words()) indices_.push_back(look_up(word));
+  }
+
+  void evaluate_in_isolation(const RuleView& rule, float* scores) const override {
+    for (const Word* word : rule.target) scores[1] += !word->is_gap() && !index_of(*word);
   }
 
   float estimate(Slice<const Word*> target, float floor) const override {
@@ -87,6 +93,10 @@ class LanguageModel : public Feature {
     return model_.GetVocabulary().Index(StringPiece(word.text.data(), word.text.size()));
   }
 
+  lm::WordIndex index_of(const Word& word) const {
+    return word.id == kNoWord ? look_up(word) : indices_[word.id];
+  }
+
   // Calls visit(state, -1) for each run and visit(null, number) for each gap. Returns log10, as
   // soon as the natural logarithm falls below `floor`.
   template <class Visit>
@@ -101,7 +111,7 @@ class LanguageModel : public Feature {
       lm::ngram::RuleScore<Model> scorer(model_, state);
       if (i == 0 && words[0]->text == "<s>") scorer.BeginSentence(), ++i;
       for (; i < words.size() && !words[i]->is_gap(); ++i) {
-        scorer.Terminal(words[i]->id == kNoWord ? look_up(*words[i]) : indices_[words[i]->id]);
+        scorer.Terminal(index_of(*words[i]));
         if (const float so_far = total + scorer.Finish(); kLn10 * so_far < floor) return so_far;
       }
       total += scorer.Finish();
@@ -111,6 +121,7 @@ class LanguageModel : public Feature {
   }
 
   Model model_;
+  bool counts_unknown_;
   std::vector<lm::WordIndex> indices_;  // by Word::id
 };
 
@@ -134,7 +145,8 @@ auto with_plain_errors(Work work) {
 
 }  // namespace
 
-std::shared_ptr<Feature> load_language_model(const std::string& path, bool lazily) {
+std::shared_ptr<Feature> load_language_model(const std::string& path, bool lazily,
+                                             bool counts_unknown) {
   using namespace lm::ngram;
   Config config = quiet_config();
   config.load_method = lazily ? util::LAZY : util::POPULATE_OR_READ;
@@ -143,17 +155,17 @@ std::shared_ptr<Feature> load_language_model(const std::string& path, bool lazil
     RecognizeBinary(path.c_str(), type);
     switch (type) {
       case PROBING:
-        return std::make_shared<LanguageModel<ProbingModel>>(path, config);
+        return std::make_shared<LanguageModel<ProbingModel>>(path, config, counts_unknown);
       case REST_PROBING:
-        return std::make_shared<LanguageModel<RestProbingModel>>(path, config);
+        return std::make_shared<LanguageModel<RestProbingModel>>(path, config, counts_unknown);
       case TRIE:
-        return std::make_shared<LanguageModel<TrieModel>>(path, config);
+        return std::make_shared<LanguageModel<TrieModel>>(path, config, counts_unknown);
       case QUANT_TRIE:
-        return std::make_shared<LanguageModel<QuantTrieModel>>(path, config);
+        return std::make_shared<LanguageModel<QuantTrieModel>>(path, config, counts_unknown);
       case ARRAY_TRIE:
-        return std::make_shared<LanguageModel<ArrayTrieModel>>(path, config);
+        return std::make_shared<LanguageModel<ArrayTrieModel>>(path, config, counts_unknown);
       case QUANT_ARRAY_TRIE:
-        return std::make_shared<LanguageModel<QuantArrayTrieModel>>(path, config);
+        return std::make_shared<LanguageModel<QuantArrayTrieModel>>(path, config, counts_unknown);
     }
     throw InputError("a kind of KenLM file that this version does not know");
   });

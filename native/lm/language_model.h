@@ -5,8 +5,10 @@
 
 namespace moses_ff {
 
-// The feature for an ARPA file or any of KenLM's binary formats, uncompressed.
-std::shared_ptr<Feature> load_language_model(const std::string& path, bool lazily);
+// The feature for an ARPA file or any of KenLM's binary formats, uncompressed. If it
+// `counts_unknown`, it has a second score for the words that it lacks.
+std::shared_ptr<Feature> load_language_model(const std::string& path, bool lazily,
+                                             bool counts_unknown);
 
 // Converts an ARPA file to KenLM's probing format.
 void build_binary_lm(const std::string& arpa_path, const std::string& output_path);

@@ -1,56 +1,61 @@
-// Lets Moses' chart decoder read a packed table in place.
+// Lets Moses read a packed table in place, in its chart and phrase-based searches.
 #pragma once
 
 #include <ctime>
-#include <set>
 
 #include "../grammar/rule_matcher.h"
-#include "../semantic/scorer.h"
 #include "moses/ChartCellCollection.h"
 #include "moses/ChartParser.h"
 #include "moses/ChartParserCallback.h"
 #include "moses/ChartRuleLookupManager.h"
-#include "moses/FactorCollection.h"
 #include "moses/InputPath.h"
-#include "moses/TargetPhraseCollection.h"
-#include "moses/TranslationModel/PhraseDictionary.h"
 #include "moses/parameters/AllOptions.h"
-#include "stop.h"
+#include "packed_rules.h"
 
 namespace Moses {
 
 class PhraseDictionaryPacked : public PhraseDictionary {
  public:
   explicit PhraseDictionaryPacked(const std::string& line) : PhraseDictionary(line, true) {
+    m_maxCacheSize = 50000;
     ReadParameters();
   }
 
-  const moses_ff::PackedTable& table() const { return *table_; }
-
-  // Gives vectors to the rules that store none. It must outlive the table's use.
-  void encode_with(const moses_ff::RuleEncoder& encoder) {
-    if (encoder_) return;
-    encoder_ = &encoder;
-    moses_ff::add_symbols(table_->words(), encoder.words(), encoder_symbols_);
-  }
+  const moses_ff::PackedTable& table() const { return rules_->table(); }
 
   void Load(AllOptions::ptr const& options) override {
     m_options = options;
+    SetFeaturesToApply();
     moses_ff::stop_on_error(m_description, [&] {
-      if (options->search.algo != CYKPlus && options->search.algo != ChartIncremental) {
-        throw moses_ff::InputError("a packed table needs search-algorithm 3 or 5");
+      const SearchAlgorithm search = options->search.algo;
+      if (is_syntax(search) && search != CYKPlus && search != ChartIncremental) {
+        throw moses_ff::InputError("a packed table needs search-algorithm 0, 1, 3 or 5");
       }
       if (m_input.size() != 1 || m_output.size() != 1) {
         throw moses_ff::InputError("a packed table has one input factor and one output factor");
       }
-      table_.reset(new moses_ff::PackedTable(m_filePath));
-      table_->require_score_count(m_numScoreComponents);
+      rules_.reset(new PackedRules(*this, m_filePath, !is_syntax(search)));
+      table().require_score_count(m_numScoreComponents);
     });
-    SetFeaturesToApply();
-    for (const char* label : {"X", "S"}) labels_.push_back(word(label, true));
   }
 
   void InitializeForInput(ttasksptr const&) override { ReduceCache(); }
+
+  TargetPhraseCollection::shared_ptr GetTargetPhraseCollectionLEGACY(
+      const Phrase& phrase) const override {
+    std::vector<moses_ff::Symbol> source;
+    uint64_t hash = moses_ff::kHashSeed;
+    for (size_t i = 0; i < phrase.GetSize(); ++i) {
+      source.push_back(rules_->symbol_of(phrase.GetWord(i)));
+      if (source.back() == moses_ff::kUnknownSymbol) return TargetPhraseCollection::shared_ptr();
+      hash = moses_ff::extend_source_hash(hash, source.back());
+    }
+    TargetPhraseCollection::shared_ptr found;
+    moses_ff::stop_on_error(m_description, [&] {
+      if (rules_->probe(hash).has_rules) found = cached_rules(source, hash, clock());
+    });
+    return found;
+  }
 
   ChartRuleLookupManager* CreateRuleLookupManager(const ChartParser& parser,
                                                   const ChartCellCollectionBase& cells,
@@ -85,15 +90,15 @@ class PhraseDictionaryPacked : public PhraseDictionary {
       matches_[end].clear();
     }
 
-    moses_ff::SideMatch<const TargetPhraseCollection*> look_up(
-        size_t, const std::vector<moses_ff::Symbol>& source, uint64_t hash) {
-      const std::pair<moses_ff::PackedTable::Hint&, bool> known = hints_.insert(hash);
-      if (known.second) known.first = dictionary_.table().probe(hash);
-      if (!known.first.has_rules) return {nullptr, false, known.first.extends};
-      CacheCollEntry& cached = dictionary_.GetCache()[hash];
-      if (!cached.first) cached.first = dictionary_.read_rules(source, hash);
-      cached.second = now_;
-      return {cached.first.get(), true, known.first.extends};
+    typedef moses_ff::SideMatch<const TargetPhraseCollection*> Side;
+
+    Side look_up(size_t, const std::vector<moses_ff::Symbol>& source, uint64_t hash) {
+      const std::pair<Side&, bool> known = sides_.insert(hash);
+      if (!known.second) return known.first;
+      const moses_ff::PackedTable::Hint hint = dictionary_.rules_->probe(hash);
+      const TargetPhraseCollection* rules =
+          hint.has_rules ? dictionary_.cached_rules(source, hash, now_).get() : nullptr;
+      return known.first = Side{rules, hint.has_rules, hint.extends};
     }
 
     void add_match(const TargetPhraseCollection* rules, uint32_t end,
@@ -103,6 +108,7 @@ class PhraseDictionaryPacked : public PhraseDictionary {
     }
 
    private:
+    enum { kUsualSpan = 20 };
     typedef std::pair<const TargetPhraseCollection*, StackVec> Match;
     typedef moses_ff::RuleMatcher<Lookup, const ChartCellLabel*> Matcher;
 
@@ -110,8 +116,14 @@ class PhraseDictionaryPacked : public PhraseDictionary {
     void start_sentence() {
       std::vector<moses_ff::Symbol> words;
       for (size_t i = 0; i < GetParser().GetSize(); ++i) {
-        const StringPiece text = GetSourceAt(i).GetLabel().GetString(dictionary_.m_input[0]);
-        words.push_back(moses_ff::word_symbol(dictionary_.table().words().find(text)));
+        words.push_back(dictionary_.rules_->symbol_of(GetSourceAt(i).GetLabel()));
+      }
+      // Rules that were read during the search would lie scattered among its freed hypotheses,
+      // which halves the speed of malloc.
+      const size_t span = std::min<size_t>(max_span_ ? max_span_ : words.size(), kUsualSpan);
+      for (const auto& side :
+           moses_ff::PossibleSides<PackedRules>(*dictionary_.rules_, words, span).sides) {
+        dictionary_.cached_rules(side.second, side.first, now_);
       }
       filled_.resize(words.size());
       matches_.resize(words.size() + 1);
@@ -121,7 +133,7 @@ class PhraseDictionaryPacked : public PhraseDictionary {
     std::vector<Filled> note_filled(uint32_t begin, uint32_t end) {
       std::vector<Filled> found;
       for (const moses_ff::Label label : {moses_ff::kLabelX, moses_ff::kLabelS}) {
-        const Word& name = dictionary_.labels_[label];
+        const Word& name = dictionary_.rules_->label(label);
         if (const ChartCellLabel* cell = GetTargetLabelSet(begin, end - 1).Find(name)) {
           found.push_back(Filled{begin, end, label, cell});
           filled_[begin][label].push_back(found.back());
@@ -133,79 +145,21 @@ class PhraseDictionaryPacked : public PhraseDictionary {
     const PhraseDictionaryPacked& dictionary_;
     size_t max_span_;
     clock_t now_ = clock();
-    moses_ff::HashMap<moses_ff::PackedTable::Hint> hints_;
+    moses_ff::HashMap<Side> sides_;
     moses_ff::Constituents<const ChartCellLabel*> filled_;
     std::vector<std::vector<Match>> matches_;  // of the current start, by end
     std::unique_ptr<Matcher> matcher_;
   };
 
-  static Word word(const std::string& text, bool is_label, FactorType factor = 0) {
-    Word made(is_label);
-    made.SetFactor(factor, FactorCollection::Instance().AddFactor(text, is_label));
-    return made;
+  const TargetPhraseCollection::shared_ptr& cached_rules(
+      const std::vector<moses_ff::Symbol>& source, uint64_t hash, clock_t now) const {
+    CacheCollEntry& cached = GetCache()[hash];
+    if (!cached.first) cached.first = rules_->read(source, hash);
+    cached.second = now;
+    return cached.first;
   }
 
-  Word terminal(moses_ff::Symbol symbol, FactorType factor) const {
-    return word(table_->words()[symbol - moses_ff::kFirstWord], false, factor);
-  }
-
-  TargetPhraseCollection::shared_ptr read_rules(const std::vector<moses_ff::Symbol>& source,
-                                                uint64_t hash) const {
-    Phrase source_phrase;
-    std::vector<Word> gaps;
-    for (const moses_ff::Symbol symbol : source) {
-      const bool is_gap = moses_ff::is_gap(symbol);
-      if (is_gap) gaps.push_back(labels_[symbol]);
-      source_phrase.AddWord(is_gap ? labels_[moses_ff::kLabelX] : terminal(symbol, m_input[0]));
-    }
-    TargetPhraseCollection::shared_ptr rules(new TargetPhraseCollection);
-    moses_ff::PackedTable::ReadBuffers buffers;
-    std::vector<TargetPhrase*> targets;
-    table_->for_each_rule(source, hash, buffers, [&](const moses_ff::Rule& rule) {
-      targets.push_back(new TargetPhrase(this));
-      rules->Add(targets.back());
-      fill_target(rule, gaps, *targets.back());
-      targets.back()->EvaluateInIsolation(source_phrase, GetFeaturesToApply());
-    });
-    rules->Sort(true, GetTableLimit());
-    if (table_->model_id().empty()) return rules;
-    const std::set<const TargetPhrase*> survivors(rules->begin(), rules->end());
-    size_t number = 0;
-    table_->for_each_rule(source, hash, buffers, [&](const moses_ff::Rule& rule) {
-      TargetPhrase* target = targets[number++];
-      if (survivors.count(target)) add_vectors(rule, *target);
-    });
-    return rules;
-  }
-
-  void fill_target(const moses_ff::Rule& rule, const std::vector<Word>& gaps,
-                   TargetPhrase& target) const {
-    for (const moses_ff::Symbol symbol : rule.target) {
-      target.AddWord(moses_ff::is_gap(symbol) ? gaps[symbol] : terminal(symbol, m_output[0]));
-    }
-    target.SetTargetLHS(new Word(labels_[rule.label]));
-    AlignmentInfo::CollType word_links, gap_links;
-    rule.for_each_link([&](size_t i, size_t j) {
-      (moses_ff::is_gap(rule.source[i]) ? gap_links : word_links).insert(std::make_pair(i, j));
-    });
-    target.SetAlignTerm(word_links);
-    target.SetAlignNonTerm(gap_links);
-    target.GetScoreBreakdown().Assign(this, rule.scores);
-  }
-
-  void add_vectors(const moses_ff::Rule& rule, TargetPhrase& target) const {
-    std::string vectors = rule.vectors.str();
-    if (vectors.empty() && encoder_) encoder_->encode(rule, encoder_symbols_, vectors);
-    if (vectors.empty()) return;
-    std::string encoded(moses_ff::Base64::encoded_size(vectors.size()), ' ');
-    moses_ff::Base64::get().encode(vectors, &encoded[0]);
-    target.SetProperty(moses_ff::kPropertyKey, table_->model_id() + ' ' + encoded);
-  }
-
-  std::unique_ptr<moses_ff::PackedTable> table_;
-  std::vector<Word> labels_;
-  const moses_ff::RuleEncoder* encoder_ = nullptr;
-  std::vector<moses_ff::Symbol> encoder_symbols_;
+  std::unique_ptr<PackedRules> rules_;
 };
 
 }  // namespace Moses

@@ -45,7 +45,7 @@ std::vector<const Derivation*> BestDerivations::of(const Cell& cell, size_t coun
 
 // Null if the hypothesis has no more than `rank` derivations.
 const Derivation* BestDerivations::nth(const Hypothesis& hypothesis, size_t rank) {
-  auto [slot, is_new] = progress_of_.insert(finish_hash(reinterpret_cast<uintptr_t>(&hypothesis)));
+  auto [slot, is_new] = progress_of_.insert(address_key(&hypothesis));
   Progress& progress = is_new ? *(slot = &progress_.emplace_back()) : *slot;
   if (is_new) {
     progress.last = {hypothesis[0].score, {}, &hypothesis[0]};

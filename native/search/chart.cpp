@@ -10,17 +10,20 @@ Chart::Chart(const Grammar& grammar, RuleCache& rules, const std::vector<std::st
       supplied_(supplied),
       pruning_(pruning),
       context_(context),
-      is_reserved_(words.size()),
+      forces_(words.size(), Force::kCompetes),
       filled_(words.size()),
       cubes_(words.size() + 1) {
   for (const SuppliedTranslation& translation : supplied) {
-    if (!translation.exclusive) continue;
-    for (size_t i = translation.span.begin; i < translation.span.end; ++i) is_reserved_[i] = true;
+    has_constraints_ |= translation.force == Force::kConstrains;
+    for (size_t i = translation.span.begin; i < translation.span.end; ++i) {
+      forces_[i] = std::max(forces_[i], translation.force);
+    }
   }
   for (const Grammar::Table& table : grammar.tables()) {
     std::vector<Symbol> symbols;
     for (size_t i = 0; i < words.size(); ++i) {
-      const uint32_t id = is_reserved_[i] ? kNoWord : table.rules->words().find(words[i]);
+      const uint32_t id =
+          forces_[i] == Force::kExcludes ? kNoWord : table.rules->words().find(words[i]);
       symbols.push_back(word_symbol(id));
     }
     matchers_.emplace_back(matchers_.size(), table.max_span, std::move(symbols), filled_, *this);
@@ -51,6 +54,44 @@ Cell Chart::parse(CubePruning::Effort effort) {
 }
 
 void Chart::add_match(RuleList rules, uint32_t end, const std::vector<Filled>& gaps) {
+  if (has_constraints_) rules = within_constraints(rules, end, gaps);
+  if (!rules.empty()) add_cube(rules, end, gaps);
+}
+
+RuleList Chart::within_constraints(RuleList rules, uint32_t end, const std::vector<Filled>& gaps) {
+  const auto words_of_rule_in = [&](Span span) {
+    const auto shared = [&](int from, int to) {
+      return std::max(0, std::min<int>(to, span.end) - std::max<int>(from, span.begin));
+    };
+    int count = shared(begin_, end);
+    for (const Filled& gap : gaps) count -= shared(gap.begin, gap.end);
+    return uint32_t(count);
+  };
+  const auto meets = [&](const ChartRule& rule, Span span) {
+    const Slice<const Word*> target = rules_.store().ready(rule).view.target;
+    const auto is_same = [](const Word* word, const std::string& text) {
+      return word->text == text;
+    };
+    return std::any_of(supplied_.begin(), supplied_.end(), [&](const SuppliedTranslation& each) {
+      return each.span.begin == span.begin && each.span.end == span.end &&
+             std::search(target.begin(), target.end(), each.words.begin(), each.words.end(),
+                         is_same) != target.end();
+    });
+  };
+  for (const SuppliedTranslation& each : supplied_) {
+    const uint32_t count = each.force == Force::kConstrains ? words_of_rule_in(each.span) : 0;
+    if (!count) continue;
+    if (count < each.span.end - each.span.begin) return {};
+    std::vector<ChartRule> kept;
+    for (const ChartRule& rule : rules) {
+      if (meets(rule, each.span)) kept.push_back(rule);
+    }
+    rules = context_.arena.copy<ChartRule>(kept);
+  }
+  return rules;
+}
+
+void Chart::add_cube(RuleList rules, uint32_t end, const std::vector<Filled>& gaps) {
   Cube* cube = context_.arena.make(Cube{rules, {begin_, end}, uint32_t(gaps.size()), {}, {}});
   for (size_t i = 0; i < gaps.size(); ++i) {
     cube->gap_spans[i] = {gaps[i].begin, gaps[i].end};
@@ -63,7 +104,8 @@ void Chart::add_match(RuleList rules, uint32_t end, const std::vector<Filled>& g
 // The rules that no table has: one for a word that none translates alone, and those supplied.
 void Chart::add_local_rules() {
   const bool is_marker = begin_ == 0 || begin_ + 1 == words_.size();
-  if (!is_marker && !is_reserved_[begin_] && cubes_[begin_ + 1].empty()) {
+  if (!is_marker && forces_[begin_] == Force::kCompetes && cubes_[begin_ + 1].empty()) {
+    unknown_words_.push_back(words_[begin_]);
     const bool has_digit = words_[begin_].find_first_of("0123456789") != std::string::npos;
     const bool is_copied = !context_.options.drop_unknown || has_digit;
     add_local_rule(RuleView::kUnknownWord, begin_ + 1, {&words_[begin_], is_copied}, 0);
@@ -91,7 +133,7 @@ void Chart::add_local_rule(int table, uint32_t end, Slice<std::string> target, f
                       {arena.make(score), table == RuleView::kSupplied},
                       {},
                       nullptr};
-  add_match({arena.make(rules_.make(view, arena)), 1}, end, {});
+  add_cube({arena.make(rules_.make(view, arena)), 1}, end, {});
 }
 
 }  // namespace moses_ff

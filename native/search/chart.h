@@ -24,15 +24,22 @@ class Chart {
   // In the order of filling. The last is the whole sentence's, if the rules can cover it.
   const std::vector<Filling>& fillings() const { return fillings_; }
 
+  // Those that no rule translates alone, in the order of parsing.
+  const std::vector<std::string>& unknown_words() const { return unknown_words_; }
+
  private:
   using Matcher = RuleMatcher<Chart, const Stack*>;
   using Filled = Constituent<const Stack*>;
+  using Force = SuppliedTranslation::Force;
   friend Matcher;
 
   SideMatch<RuleList> look_up(size_t table, const std::vector<Symbol>& source, uint64_t hash) {
     return rules_.find(table, source, hash);
   }
   void add_match(RuleList rules, uint32_t end, const std::vector<Filled>& gaps);
+
+  void add_cube(RuleList rules, uint32_t end, const std::vector<Filled>& gaps);
+  RuleList within_constraints(RuleList rules, uint32_t end, const std::vector<Filled>& gaps);
 
   void add_local_rules();
   void add_local_rule(int table, uint32_t end, Slice<std::string> target, float score);
@@ -43,7 +50,9 @@ class Chart {
   CubePruning& pruning_;
   const CubePruning::Context& context_;
 
-  std::vector<bool> is_reserved_;  // by position, for an exclusive translation
+  std::vector<Force> forces_;  // by position, of the translations supplied for it
+  bool has_constraints_ = false;
+  std::vector<std::string> unknown_words_;
   Constituents<const Stack*> filled_;
   std::vector<Matcher> matchers_;
   std::vector<Filling> fillings_;

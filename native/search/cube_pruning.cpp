@@ -30,7 +30,8 @@ Cell CubePruning::fill(uint32_t cell, Slice<const Cube*> cubes, Effort effort,
     if (edge.score < effort.floor && pops > 1) break;
     const Label label = edge.rule->view.label;
     best_score[label] = std::max(best_score[label], edge.score);
-    if (edge.score >= best_score[label] - context.options.beam) recombine(popped, label);
+    const bool is_in_beam = edge.score >= best_score[label] - context.options.beam;
+    if (is_in_beam && edge.score != -INFINITY) recombine(popped, label);
     if (pops == effort.pop_limit) break;
     if (pops % 4096 == 0) context.interrupt();
     push_neighbours(popped, context.scorer);

@@ -1,5 +1,7 @@
 #include "decoder.h"
 
+#include <optional>
+
 #include "guided_search.h"
 #include "reporter.h"
 #include "rescoring.h"
@@ -41,16 +43,18 @@ Translations Decoder::decode(const Request& request, const Interrupt& interrupt)
   EdgeScorer scorer(*model_, rules->store(), weights_, {words, request.annotations});
   const auto pieces = rescorer_ ? rescorer_->pieces.split(request.words) : rescorer::Sentence{};
   const bool rescores = rescorer_ && rescorer_->can_judge(pieces);
-  const bool keeps_all_edges = request.best > 1 || request.with_rule_keys || rescores;
+  const bool keeps_all_edges =
+      request.best > 1 || request.with_rule_keys || rescores || request.graph != GraphExtent::kNone;
   const CubePruning::Context context{options_, keeps_all_edges, scorer, workspace->arena,
                                      interrupt};
-  const auto new_chart = [&] {
-    return Chart(model_->grammar(), *rules, words, request.supplied, workspace->pruning, context);
+  std::optional<Chart> chart;
+  const auto new_chart = [&]() -> Chart& {
+    return chart.emplace(model_->grammar(), *rules, words, request.supplied, workspace->pruning,
+                         context);
   };
   Cell whole{};
-  if (options_.guided && lm_weight_ > 0) {
-    Chart chart = new_chart();
-    whole = guided_search(chart, lm_weight_, workspace->pruning, context);
+  if (options_.guided && lm_weight_ > 0 && request.graph != GraphExtent::kAll) {
+    whole = guided_search(new_chart(), lm_weight_, workspace->pruning, context);
   }
   if (whole == Cell{}) whole = new_chart().parse({options_.pop_limit, options_.rule_limit});
 
@@ -72,11 +76,17 @@ Translations Decoder::decode(const Request& request, const Interrupt& interrupt)
     }
   }
   if (request.with_rule_keys) reporter.add_lattice(whole);
+  if (request.graph == GraphExtent::kUseful) reporter.add_graph({&whole, 1});
+  if (request.graph == GraphExtent::kAll) {
+    std::vector<Cell> cells;
+    for (const Chart::Filling& filling : chart->fillings()) cells.push_back(filling.cell);
+    reporter.add_graph(cells);
+  }
 
   workspace->arena.clear();
   const std::lock_guard<std::mutex> lock(mutex_);
   idle_workspaces_.push_back(std::move(workspace));
-  return reporter.finish();
+  return reporter.finish(chart->unknown_words());
 }
 
 }  // namespace moses_ff

@@ -46,11 +46,16 @@ class EdgeScorer {
     return hash;
   }
 
+  std::vector<float> isolated_scores(const Edge& edge) const {
+    std::vector<float> scores(model_.score_count());
+    model_.evaluate_in_isolation(edge.rule->view, scores.data());
+    return scores;
+  }
+
   // Search keeps one number an edge. This recomputes its unweighted scores for output.
   std::vector<float> breakdown(const Edge& edge) {
-    std::vector<float> scores(model_.score_count());
+    std::vector<float> scores = isolated_scores(edge);
     std::vector<uint64_t> state(state_size() / sizeof(uint64_t));
-    model_.evaluate_in_isolation(edge.rule->view, scores.data());
     for (const Active& feature : with_context_) add_source_context(feature, edge, scores.data());
     for (const Active& feature : stateful_) {
       add_when_applied(feature, edge, reinterpret_cast<char*>(state.data()), scores.data());

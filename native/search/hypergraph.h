@@ -65,4 +65,24 @@ inline float best_of(const Cell& cell) {
   return best;
 }
 
+// Those of the cells, and all that their edges lead down to, each once.
+inline std::vector<const Hypothesis*> hypotheses_under(Slice<Cell> cells) {
+  std::vector<const Hypothesis*> found;
+  HashMap<bool> is_found;
+  const auto add = [&](const Hypothesis& each) {
+    if (is_found.insert(address_key(&each)).second) found.push_back(&each);
+  };
+  for (const Cell& cell : cells) {
+    for (const Stack* stack : cell) {
+      for (size_t i = 0; stack && i < stack->size; ++i) add(stack->hypotheses[i]);
+    }
+  }
+  for (size_t i = 0; i < found.size(); ++i) {
+    for (const Edge& edge : *found[i]) {
+      for (size_t gap = 0; gap < edge.cube->gap_count; ++gap) add(edge.child(gap));
+    }
+  }
+  return found;
+}
+
 }  // namespace moses_ff

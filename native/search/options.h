@@ -22,11 +22,20 @@ struct SearchOptions {
 
 // A translation that comes with the input.
 struct SuppliedTranslation {
+  enum class Force {
+    kCompetes,
+    kConstrains,  // a rule that translates any of the span's words must have all, and this in it
+    kExcludes,    // no rule may translate them
+  };
+
   Span span;
   std::vector<std::string> words;
   float score;
-  bool exclusive;  // no rule may translate the span's words
+  Force force;
 };
+
+// How much of the chart to report: none, what can lead to a whole translation, or all.
+enum class GraphExtent { kNone, kUseful, kAll };
 
 struct Request {
   std::vector<std::string> words;  // without <s> and </s>, though spans count them
@@ -35,6 +44,7 @@ struct Request {
   bool distinct;
   bool with_derivations;
   bool with_rule_keys;  // for pruning
+  GraphExtent graph;
   Annotations annotations = {};
 };
 

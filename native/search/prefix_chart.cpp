@@ -84,7 +84,7 @@ PrefixChart::Column PrefixChart::close() {
 
 void PrefixChart::expect_gap(Item& item, int gap) {
   const Hypothesis& wanted = item.edge->child(gap);
-  auto [slot, is_new] = predictions_.insert(finish_hash(reinterpret_cast<uintptr_t>(&wanted)));
+  auto [slot, is_new] = predictions_.insert(address_key(&wanted));
   if (is_new) slot = arena_.make(Prediction{item.score, &item, &item, 0, nullptr});
   std::exchange(slot->last, &item)->next = &item;
   item.next = nullptr;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../common/buffer.h"
+#include "../grammar/rule_line.h"
 #include "best_derivations.h"
 #include "edge_scorer.h"
 #include "options.h"
@@ -48,26 +49,57 @@ class Reporter {
   }
 
   void add_lattice(const Cell& whole) {
-    std::vector<const Hypothesis*> waiting;
-    for (const Stack* stack : whole) {
-      for (size_t i = 0; stack && i < stack->size; ++i) waiting.push_back(&stack->hypotheses[i]);
-    }
-    while (!waiting.empty()) {
-      const Hypothesis* hypothesis = waiting.back();
-      waiting.pop_back();
-      if (!is_new(hypothesis)) continue;
+    HashMap<bool> is_added;
+    for (const Hypothesis* hypothesis : hypotheses_under({&whole, 1})) {
       for (const Edge& edge : *hypothesis) {
-        if (is_new(edge.rule)) result_.lattice_rules.push_back(text_key(edge.rule->view));
-        for (size_t gap = 0; gap < edge.cube->gap_count; ++gap) waiting.push_back(&edge.child(gap));
+        if (!is_added.insert(address_key(edge.rule)).second) continue;
+        result_.lattice_rules.push_back(text_key(edge.rule->view));
       }
     }
   }
 
-  Translations finish() { return std::move(result_); }
+  void add_graph(Slice<Cell> cells) {
+    std::vector<const Hypothesis*> hypotheses = hypotheses_under(cells);
+    const auto place = [](const Hypothesis* each) {
+      const Span span = (*each)[0].cube->span;
+      return std::pair(span.end - span.begin, span.begin);
+    };
+    std::stable_sort(hypotheses.begin(), hypotheses.end(),
+                     [&](auto* a, auto* b) { return place(a) < place(b); });
+    HashMap<int32_t> numbers;  // of hypotheses' best edges, and of rules
+    for (const Hypothesis* hypothesis : hypotheses) {
+      const int32_t best = result_.graph.totals.size();
+      numbers.insert(address_key(hypothesis)).first = best;
+      for (const Edge& edge : *hypothesis) add_to_graph(edge, best, numbers);
+    }
+  }
+
+  Translations finish(const std::vector<std::string>& unknown_words) {
+    if (!result_.sparse_scores.empty()) result_.sparse_scores.resize(result_.texts.size());
+    result_.unknown_words = unknown_words;
+    return std::move(result_);
+  }
 
  private:
-  bool is_new(const void* thing) {
-    return visited_.insert(finish_hash(reinterpret_cast<uintptr_t>(thing))).second;
+  void add_to_graph(const Edge& edge, int32_t best, HashMap<int32_t>& numbers) {
+    SearchGraph& graph = result_.graph;
+    auto [rule, is_new] = numbers.insert(address_key(edge.rule));
+    if (is_new) {
+      rule = graph.rules.size();
+      describe(edge, graph.rules.emplace_back());
+      graph.rules.back().scores = scorer_.isolated_scores(edge);
+    }
+    const Span span = edge.cube->span;
+    graph.edges.insert(graph.edges.end(), {rule, best, int32_t(span.begin), int32_t(span.end)});
+    std::vector<float> scores = scorer_.breakdown(edge);
+    for (size_t gap = 0; gap < edge.cube->gap_count; ++gap) {
+      const size_t child = graph.edges.emplace_back(numbers.find(address_key(&edge.child(gap))));
+      for (size_t i = 0; i < scores.size(); ++i)
+        scores[i] += graph.scores[child * scores.size() + i];
+    }
+    graph.edges.insert(graph.edges.end(), kMaxGaps - edge.cube->gap_count, -1);
+    graph.totals.push_back(edge.score);
+    graph.scores.insert(graph.scores.end(), scores.begin(), scores.end());
   }
 
   void append_words(const Derivation& derivation, std::string& text) const {
@@ -82,7 +114,7 @@ class Reporter {
 
   void add_steps(const Derivation& derivation) {
     const Edge& edge = *derivation.edge;
-    auto [step, is_new] = step_of_.insert(finish_hash(reinterpret_cast<uintptr_t>(&edge)));
+    auto [step, is_new] = step_of_.insert(address_key(&edge));
     if (is_new) {
       step = result_.steps.size();
       result_.steps.emplace_back().scores = scorer_.breakdown(edge);
@@ -91,6 +123,10 @@ class Reporter {
     const std::vector<float>& scores = result_.steps[step].scores;
     for (size_t i = 0; i < scores.size(); ++i) sums_[i] += scores[i];
     if (request_.with_derivations) result_.derivations.back().push_back(step);
+    for_each_sparse_score(view(edge.rule->view.sparse), [&](std::string_view name, float value) {
+      result_.sparse_scores.resize(result_.texts.size());
+      result_.sparse_scores.back()[{edge.rule->view.table, std::string(name)}] += value;
+    });
     if (request_.with_rule_keys) result_.used_rules.push_back(text_key(edge.rule->view));
     for (size_t gap = 0; gap < edge.cube->gap_count; ++gap) add_steps(*derivation.children[gap]);
   }
@@ -113,7 +149,6 @@ class Reporter {
   const Request& request_;
   std::vector<double> sums_;
   HashMap<uint32_t> step_of_;  // by edge
-  HashMap<bool> visited_;
   Translations result_;
 };
 

@@ -41,7 +41,8 @@ class RuleViewer {
             links_,
             rule.scores,
             rule.vectors,
-            &rule};
+            &rule,
+            rule.sparse};
   }
 
  private:

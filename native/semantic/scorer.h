@@ -19,6 +19,7 @@
 // - A state must hold all that later scores depend on, such as the boundary words and their source
 //   positions. N-best lists swap hypotheses with equal states, and do not score them again.
 // - Glue rules, unknown words and translations from the input are rules too, without vectors.
+// - A phrase is a rule without gaps. Phrase-based search joins them as the glue rules would.
 // - Moses compiles this: use header-only C++11, and throw InputError for what a user can mend.
 #pragma once
 
@@ -54,7 +55,8 @@ struct ScorerType {
   // For scores that rise with the fit, their usual weights as shares of the language model's.
   // Tuning leans towards these, and stays above 0.
   std::vector<float> usual_weights;
-  bool uses_source_context = true, has_state = false;            // which of the two hooks to call
+  bool uses_source_context = true, has_state = false;  // which of the two hooks to call
+  bool suits_phrases = false;  // whether it has anything to say in a phrase-based search
   void (*check)(const Settings&) = nullptr;                      // for what `keys` cannot say
   Scorer* (*make)(const ModelFile&, const Settings&) = nullptr;  // the registry sets it
 };
@@ -111,7 +113,7 @@ struct Input {
   const Annotations& annotations;
 };
 
-// The hooks have Moses' names. Both add to `scores`, which has a value for each score name.
+// Two of the hooks have Moses' names. All add to `scores`, which has a value for each score name.
 class SentenceScorer {
  public:
   virtual ~SentenceScorer() {}
@@ -119,6 +121,10 @@ class SentenceScorer {
   // For what depends on the input but not on the translations in the gaps. It is not called for a
   // rule with nothing prepared.
   virtual void evaluate_with_source_context(const AppliedRule&, float* /*scores*/) {}
+
+  // A phrase-based search reorders without rules. So this is for two spans, not always adjacent,
+  // of which the second is translated before the first.
+  virtual void evaluate_swap(Span /*first*/, Span /*second*/, float* /*scores*/) {}
 
   // For what depends on those translations, through the states that this hook gave them. Writes
   // the new hypothesis's state, as plain bytes aligned to eight, and returns its hash: hypotheses

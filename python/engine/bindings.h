@@ -26,6 +26,32 @@ struct pybind11::detail::type_caster<moses_ff::Bytes> {
   }
 };
 
+// Words are bytes, as in Moses. Python has any that are not UTF-8 as surrogates.
+template <>
+struct pybind11::detail::type_caster<std::vector<std::string>> {
+  PYBIND11_TYPE_CASTER(std::vector<std::string>, const_name("list[str]"));
+
+  bool load(handle source, bool) {
+    if (!isinstance<sequence>(source) || isinstance<str>(source)) return false;
+    for (const object word : reinterpret_borrow<sequence>(source)) {
+      if (!isinstance<str>(word)) return false;
+      PyObject* encoded = PyUnicode_AsEncodedString(word.ptr(), "utf-8", "surrogateescape");
+      if (!encoded) throw error_already_set();
+      value.push_back(reinterpret_steal<bytes>(encoded));
+    }
+    return true;
+  }
+
+  static handle cast(const std::vector<std::string>& words, return_value_policy, handle) {
+    list texts;
+    for (const std::string& word : words) {
+      PyObject* text = PyUnicode_DecodeUTF8(word.data(), word.size(), "surrogateescape");
+      texts.append(reinterpret_steal<str>(text));
+    }
+    return texts.release();
+  }
+};
+
 namespace moses_ff {
 
 namespace py = pybind11;

@@ -50,7 +50,7 @@ void bind_decoration(py::module_& module) {
       .def("deal", &ShuffledDecoration::deal);
 
   py::class_<Survey>(module, "Survey")
-      .def_readonly("gapped_rules", &Survey::gapped_rules)
+      .def_readonly("rules", &Survey::rules)
       .def_readonly("found_rules", &Survey::found_rules)
       .def_readonly("most_source_symbols", &Survey::most_source_symbols)
       .def_readonly("most_target_symbols", &Survey::most_target_symbols)

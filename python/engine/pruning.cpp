@@ -40,9 +40,9 @@ void bind_syntax(py::module_& module) {
   module.attr("MARK_NAMES") = kMarkNames;
   py::class_<Parses>(module, "Parses")
       .def(py::init<std::string, std::string_view>())
-      .def("heads", [](const Parses& self, const std::string& sentence) {
+      .def("heads", [](const Parses& self, const std::vector<std::string>& words) {
         std::vector<int> heads;
-        for (const ParsedWord& word : self.of(sentence)) heads.push_back(word.head);
+        for (const ParsedWord& word : self.of(joined_words(words))) heads.push_back(word.head);
         return heads;
       });
 

@@ -80,8 +80,8 @@ void bind_tables(py::module_& module) {
       .def("finish", &PackWriter::finish, WithoutGil());
 
   py::class_<ParsedChunk>(module, "ParsedChunk")
-      .def(py::init<std::string_view, uint64_t, int, bool>(), "text"_a, "first_line"_a, "scores"_a,
-           "is_phrase_based"_a, WithoutGil())
+      .def(py::init<std::string_view, uint64_t, bool, int>(), "text"_a, "first_line"_a,
+           "is_phrase_based"_a, "scores"_a, WithoutGil())
       .def_readonly("model_id", &ParsedChunk::model_id)
       .def_readonly("local_piece", &ParsedChunk::local_piece)
       .def("adopt", &ParsedChunk::adopt, WithoutGil())
@@ -90,7 +90,7 @@ void bind_tables(py::module_& module) {
   Shared<PackedTable>(module, "PackedTable")
       .def(py::init([](const std::string& path) {
         const BinaryFile file(packed::kFormat, path);
-        file.require(is_utf8(file.section("words")) && is_utf8(file.section("model")));
+        file.require(is_utf8(file.section("model")));
         return std::make_shared<PackedTable>(file);
       }))
       .def(py::init([](const std::string& name, std::shared_ptr<Buffer> contents) {
@@ -98,6 +98,9 @@ void bind_tables(py::module_& module) {
             BinaryFile(packed::kFormat, name, contents->bytes(), contents));
       }))
       .def_property_readonly("words", &PackedTable::words)
+      .def_property_readonly("is_utf8",
+                             [](const PackedTable& self) { return is_utf8(self.words().lines()); })
+      .def_property_readonly("has_gaps", &PackedTable::has_gaps)
       .def_property_readonly("rule_count", &PackedTable::rule_count)
       .def_property_readonly("model_id", &PackedTable::model_id)
       .def("require_score_count", &PackedTable::require_score_count)

@@ -133,7 +133,7 @@ def test_a_bad_line_stops_after_the_good_ones(sample, tmp_path, line, message):
         ("side=source", "side=left", "side=left is not supported"),
         ("0.21 0.17 0.23 0.19", "0.2", "TM0 has 4 scores but 1 weights"),
         ("TM1= 1", "TM7= 1", "weight for TM7, but no feature"),
-        ("TM1= 1", "TM1_the 1", "sparse weights"),
+        ("TM1= 1", "TM9_the= 1", "no feature of that name"),
         ("TM1= 1", "TM1= 0,5", "expected a number"),
         ("num-features=1", "num-features=2", "TM1 has 2 scores but 1 weights"),
         ("lm.arpa", "absent.arpa", r"absent.arpa: no such file \(LM0 in .*line \d+\)"),
@@ -159,13 +159,13 @@ def test_a_table_with_other_scores_than_declared(sample, table):
 
 def test_bad_flags_are_refused(sample):
     for flags, message in (
-        (["-output-search-graph", "x"], "-output-search-graph is not supported"),
+        (["-tree-translation-details", "x"], "-tree-translation-details is not supported"),
         (["-cbp", "many"], "whole number"),
         (["-threads"], "needs a value"),
         (["-n-best-list", "x"], "FILE N"),
         (["-n-best-list", "-", 10**7], "100,000"),
         (["-n-best-list", sample.packed, 1], "also an input"),
-        (["-xi", "constraint"], "constraint is not supported"),
+        (["-xi", "strict"], "strict is not supported"),
     ):
         assert message in refusal("moses-ff-decode", "-f", sample.ini, *flags)
     assert "-f" in refusal("moses-ff-decode")

@@ -65,7 +65,7 @@ def test_saving_on_windows_changes_nothing(tmp_path):
     ("old", "new", "message"),
     [
         (RULE, "just words", "not a rule"),
-        (RULE, "a ||| b ||| 0.5 0.5 ||| 0-0", "phrase-based tables are not supported"),
+        (RULE, "a ||| b ||| 0.5 0.5 ||| 0-0", "each side must end with a label"),
         ("[X][X]", "[X][NP]", "Syntactic labels are not supported"),
         ("a ", "a|DT ", "Factors are not supported"),
         ("0.5 ", "", "has 1 scores where 2 are expected"),
@@ -76,7 +76,7 @@ def test_saving_on_windows_changes_nothing(tmp_path):
         ("0-1", "0-7", "past the end"),
         ("a ", "a " * 101, "more than 100 symbols"),
         ("||| |||", "||| ||| {{SemanticVectors x *}}", "property is damaged"),
-        ("b", "\udcff", "not UTF-8"),
+        ("b", "\0", "NUL character"),
     ],
 )
 def test_a_bad_line_is_named(tmp_path, old, new, message):
@@ -105,8 +105,8 @@ def test_any_edit_of_a_line_is_read_or_refused(start, length, inserted):
     line = RULE + " {{SemanticVectors 0a1b2c3d AAAA 2}}"
     edited = (line[:start] + inserted + line[start + length :]).encode()
     try:
-        parsed = _engine.ParsedChunk(edited, 1, 2, False)
-        stripped, _ = _engine.Decorator(None, None, None).text(edited, 1)
+        parsed = _engine.ParsedChunk(edited, 1, False, 2)
+        stripped, _ = _engine.Decorator(None, None, None).text(edited, 1, False)
     except InputError as error:
         assert str(error).startswith("line 1: ")
     else:

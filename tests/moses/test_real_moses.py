@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from moses_runs import moses_program, train_with_moses
-from support import BIN, MOSES_ROOT, needs_moses, run
+from support import BIN, MOSES_ROOT, needs_feature, needs_moses, run
 from systems import (
     CORPUS,
     SENTENCES,
@@ -23,10 +23,6 @@ from variants import VARIANTS
 from moses_ff import Decoder, Limits, decorate, extract, write_first_pass
 
 pytestmark = needs_moses
-needs_feature = pytest.mark.skipif(
-    not (MOSES_ROOT and (MOSES_ROOT / "moses/FF/moses_ff").is_dir()),
-    reason="run moses-ff install-feature on MOSES_ROOT, and rebuild it",
-)
 NBEST = ("-n-best-list", "-", 20, "distinct")
 INPUT = as_input([*SENTENCES, "", "ein xyzzy"])
 

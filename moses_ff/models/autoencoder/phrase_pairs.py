@@ -42,7 +42,7 @@ def significant_pairs(corpus: AlignedCorpus) -> list[Pair]:
 
     lines = "".join(f"{source} ||| {target} ||| 1\n" for source, target in repeated)
     contents = _engine.Buffer()
-    pack_text([Chunk(lines.encode(), 1)], "", contents.write, None, 1, is_phrase_based=True)
+    pack_text([Chunk(lines.encode(), 1, True)], "", contents.write, None, 1)
     table = _engine.PackedTable("", contents)
     counter = _engine.Cooccurrence(coded, table.words)
     rows = np.concatenate([counter.of(_engine.TableChunk(table, *r)) for r in pack_chunks(table)])

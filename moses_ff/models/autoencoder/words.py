@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 
 from moses_ff import _engine
+from moses_ff.files import as_bytes
 from moses_ff.models.autoencoder.settings import EmbedSettings
 from moses_ff.models.nn.layers import Floats
 from moses_ff.text.escaping import SUBWORD_MARK
@@ -26,7 +27,10 @@ class WordVectors:
 
     def embed(self, words: Sequence[str]) -> Floats:
         return _engine.embed_words(
-            tokens=self.tokens, merges=self.merges, token_vectors=self.vectors, words=words
+            tokens=as_bytes(self.tokens),
+            merges=self.merges,
+            token_vectors=self.vectors,
+            words=words,
         )
 
     def updated(self, words: Sequence[str], vectors: Floats) -> "WordVectors":
@@ -75,7 +79,8 @@ def _as_lines(items: Sequence[str]) -> str:
 
 def _can_split(word: str) -> bool:
     # subword-nmt would take other white space, which our words may hold, for a separator.
-    return len(word.encode()) <= _engine.MAX_SPLIT_BYTES and word.split() == [word]
+    is_utf8 = len(word.encode(errors="ignore")) == (size := len(as_bytes(word)))
+    return is_utf8 and size <= _engine.MAX_SPLIT_BYTES and word.split() == [word]
 
 
 def _spellings(counts: Counter[str], merges: list[str], min_count: int) -> dict[str, list[str]]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from moses_ff import _engine
 from moses_ff.corpus.aligned import Integers
+from moses_ff.files import as_bytes
 from moses_ff.models.nn.layers import Floats
 from moses_ff.models.nn.rows import RowGradients, ranges, summed_rows
 
@@ -18,7 +19,7 @@ class Spellings:
     """The words have their numbers. Then they come again as if unseen: by their affixes alone."""
 
     def __init__(self, words: Sequence[str], counts: Integers) -> None:
-        found = list(map(_engine.spellings, words))
+        found = [_engine.spellings(as_bytes(word)) for word in words]
         types = Counter(affix for each in found for affix in each[1:])
         unseen = [[a for a in each[1:] if types[a] >= _LEAST_AFFIX_TYPES] for each in found]
         seen = [

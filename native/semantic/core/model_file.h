@@ -9,7 +9,7 @@
 
 namespace moses_ff {
 
-const FileFormat kVectorModelFormat = {"MFFVECS\n", 1, "moses-ff vector model"};
+const FileFormat kVectorModelFormat = {"MFFVECS\n", 1, 1, "moses-ff vector model"};
 
 const size_t kMaxDimension = 1024;
 

@@ -20,7 +20,7 @@ class ContextScorer : public Scorer {
     type.score_names = {"context", "jumps"};
     type.usual_weights = {0.7, 0.25};
     type.uses_source_context = false;
-    type.has_state = true;
+    type.has_state = type.suits_phrases = true;
     return type;
   }
 

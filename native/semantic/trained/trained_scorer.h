@@ -18,6 +18,7 @@ class TrainedScorer : public Scorer {
     type.keys = {{"similarity", {"dot"}}, {"side", {"source"}}, {"glue", {}}};
     type.score_names = {"words", "gaps", "order"};
     type.usual_weights = {0.5, 0.3, 0.25};
+    type.suits_phrases = true;
     type.check = [](const Settings& settings) {
       if (settings.number("glue")) throw InputError("a trained model has no glue constant");
     };
@@ -99,6 +100,13 @@ class TrainedScorer : public Scorer {
       for (const int8_t* run = reinterpret_cast<const int8_t*>(vector); run[0]; run += 3) {
         scores[kOrderScore] += run[0] * order(Span{starts[run[1]], starts[run[2]]});
       }
+    }
+
+    void evaluate_swap(Span first, Span second, float* scores) override {
+      scores[kOrderScore] += order(Span{first.begin, second.end}) -
+                             order(Span{first.begin, second.begin}) -
+                             order(Span{first.end, second.end});
+      if (first.end < second.begin) scores[kOrderScore] += order(Span{first.end, second.begin});
     }
 
    private:

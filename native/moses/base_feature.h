@@ -8,11 +8,22 @@
 
 namespace Moses {
 
-// A feature of ours in the chart decoder. `Base` is Moses' stateless or stateful one.
+// Marks a feature that adds nothing to a rule's score in isolation.
+struct NoIsolatedScore {
+  virtual ~NoIsolatedScore() {}
+};
+
+// A phrase has no label.
+inline moses_ff::Label label_of(const TargetPhrase& rule, bool is_phrase_based) {
+  const bool is_glue = !is_phrase_based && rule.GetTargetLHS().GetString(0) == "S";
+  return is_glue ? moses_ff::kLabelS : moses_ff::kLabelX;
+}
+
+// `Base` is Moses' stateless or stateful one.
 template <class Base>
-class ChartFeature : public Base {
+class BaseFeature : public Base {
  public:
-  explicit ChartFeature(const std::string& line) : Base(1, line), declared_size_(0) {
+  explicit BaseFeature(const std::string& line) : Base(1, line), declared_size_(0) {
     if (line.find("num-features=") != line.npos) declared_size_ = this->m_numScoreComponents;
   }
 
@@ -25,6 +36,8 @@ class ChartFeature : public Base {
 
   bool IsUseable(const FactorMask&) const override { return true; }
 
+  void EvaluateInIsolation(const Phrase&, const TargetPhrase&, ScoreComponentCollection&,
+                           ScoreComponentCollection&) const override {}
   void EvaluateWithSourceContext(const InputType&, const InputPath&, const TargetPhrase&,
                                  const StackVec*, ScoreComponentCollection&,
                                  ScoreComponentCollection*) const override {}
@@ -46,15 +59,11 @@ class ChartFeature : public Base {
     this->m_numScoreComponents = this->m_numTuneableComponents = size;
   }
 
-  static moses_ff::Label label_of(const TargetPhrase& rule) {
-    return rule.GetTargetLHS().GetString(0) == "S" ? moses_ff::kLabelS : moses_ff::kLabelX;
-  }
-
  private:
   size_t declared_size_;
 };
 
-class StatelessChartFeature : public StatelessFeatureFunction {
+class StatelessFeature : public StatelessFeatureFunction {
  public:
   using StatelessFeatureFunction::StatelessFeatureFunction;
 
@@ -63,9 +72,9 @@ class StatelessChartFeature : public StatelessFeatureFunction {
 };
 
 // A control for the scorers: the gaps that are filled, but for those of the glue rules.
-class SubstitutionCount : public ChartFeature<StatelessChartFeature> {
+class SubstitutionCount : public BaseFeature<StatelessFeature> {
  public:
-  explicit SubstitutionCount(const std::string& line) : ChartFeature(line) {
+  explicit SubstitutionCount(const std::string& line) : BaseFeature(line) {
     ReadParameters();
     set_size(1);
   }
@@ -74,7 +83,7 @@ class SubstitutionCount : public ChartFeature<StatelessChartFeature> {
                            ScoreComponentCollection& scores,
                            ScoreComponentCollection&) const override {
     const float gaps = rule.GetSize() - rule.GetNumTerminals();
-    if (gaps && label_of(rule) == moses_ff::kLabelX) scores.PlusEquals(this, gaps);
+    if (gaps && label_of(rule, false) == moses_ff::kLabelX) scores.PlusEquals(this, gaps);
   }
 };
 

@@ -99,6 +99,7 @@ feature = Extension("moses_ff.feature", ["python/feature.pyx"], language="c++", 
 ParallelCompile("MOSES_FF_BUILD_JOBS").install()
 setup(
     packages=find_packages(include=["moses_ff*"]),
+    package_dir={"": "."},  # so an editable install is on sys.path, where Cython seeks feature.pxd
     package_data={"": ["*.pyi", "*.pxd", "*.html", "*.json", "*.toml", "py.typed"]},
     ext_modules=[
         engine,

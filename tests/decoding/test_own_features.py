@@ -74,7 +74,7 @@ def test_the_manuals_examples(sample, tmp_path, monkeypatch):
     page = ROOT / "docs/own-features.md"
     (tmp_path / "repeats.py").write_text(code_blocks(page, "python")[0])
     (tmp_path / "jumps.pyx").write_text(code_blocks(page, "cython")[0])
-    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}:{ROOT}")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     subprocess.run([BIN / "cythonize", "-i", "jumps.pyx"], cwd=tmp_path, check=True)
     ini = write_ini(tmp_path / "moses.ini", sample.packed, more="[cube-pruning-pop-limit]\n30")
     ini.write_text(ini.read_text() + "".join(code_blocks(page, "ini")))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from systems import CORPUS, first_pairs
 
-from moses_ff import InputError, decorate
+from moses_ff import InputError, _engine, decorate
 from moses_ff.corpus.aligned import read_aligned_corpus
 from moses_ff.decoding.decorated_ini import with_features
 from moses_ff.decoding.feature_specs import check_feature
@@ -66,3 +66,15 @@ def test_the_registry_imports_no_training_library():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "moses_ff.models.trained.method" in loaded
     assert not {"scipy", "gensim", "subword_nmt"} & {*loaded}
+
+
+def test_parses_from_outside_match_our_tokens():
+    rows = ["1 it PRON 0", "2 's AUX 1", "", "1 geh VERB 0", "2-3 zum _ _", "2 zu ADP 4"]
+    rows += ["3 dem DET 4", "4 Haus NOUN 1", "4.1 ist _ _", "5 . PUNCT 1"]
+    text = "\n".join(
+        "{}\t{}\t_\t{}\t_\t_\t{}\t_\t_\t_".format(*row.split()) if row else "" for row in rows
+    )
+    parses = _engine.Parses("parses", text)
+    assert parses.heads(["it", "&apos;s"]) == parses.heads(["it", "'s"]) == [-1, 0]
+    assert parses.heads(["geh", "zu", "dem", "Haus", "."]) == [-1, 3, 3, 0, 0]
+    assert parses.heads(["geh", "zum", "Haus", "."]) == [-1, 2, 0, 0]

@@ -136,6 +136,7 @@ def run_ems(folder, corpus, dev, test):
     """With the settings of its hierarchical example, on aligned tokens. Returns its BLEU."""
     for path, name in zip(corpus, ("corpus.de", "corpus.en", "aligned.given"), strict=True):
         shutil.copy(path, folder / name)
+    (folder / "model").mkdir()  # its first steps race to make this
     (folder / "config").write_text(f"""
 [GENERAL]
 working-dir = {folder}

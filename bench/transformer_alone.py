@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from sacrebleu import corpus_bleu
+from sacrebleu import BLEU
 
 from moses_ff import RescorerSettings, _engine
 from moses_ff.corpus.aligned import read_aligned_corpus
@@ -132,10 +132,12 @@ def trial(
         texts = best_texts(lists, task.pieces.texts, power)
         return list(map(join_punctuation, texts)) if task.is_raw else texts
 
-    lists, tokenize = beam_search(run, task.dev), "13a" if task.is_raw else "none"
+    lists = beam_search(run, task.dev)
+    metric = BLEU(
+        tokenize="13a" if task.is_raw else "none", force=True, references=[task.references]
+    )
     bleu, power = max(
-        (corpus_bleu(translations(lists, p), [task.references], tokenize=tokenize).score, p)
-        for p in LENGTH_POWERS
+        (metric.corpus_score(translations(lists, p), None).score, p) for p in LENGTH_POWERS
     )
     return bleu, translations(beam_search(run, task.test), power)
 

@@ -14,6 +14,7 @@ from moses_ff.errors import InputError
 from moses_ff.files import as_bytes, read_text, require_files
 from moses_ff.grammar.pack import check_table, load_table
 from moses_ff.lm import kenlm
+from moses_ff.progress import log
 from moses_ff.storage.description import require_intact_model
 
 _PENALTIES = {
@@ -37,6 +38,8 @@ class Loaded:
         for table in config.tables:
             with _blaming(table.feature):
                 rules = load_table(table.feature.path, table.feature.size, threads)
+            if not rules.rule_count:
+                log.warning("%s has no rules", table.feature.path)
             self._tables.append(_engine.Table(rules, table.max_span, table.table_limit))
         self._models: dict[tuple[str, ...], _engine.Model] = {}
 

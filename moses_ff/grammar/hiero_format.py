@@ -17,7 +17,8 @@ def in_moses_format(text: bytes, path: StrPath, first_line: int) -> bytes:
     lines = text.split(b"\n")
     for i, line in enumerate(lines):
         try:
-            lines[i] = _converted(line) if line.strip() else line
+            if line.strip() and b"\r" not in line.rstrip():  # the reader names that fault
+                lines[i] = _converted(line)
         except (ValueError, KeyError, OverflowError):
             expected = "expected Hiero's [X] ||| source ||| target ||| costs, with numbered gaps"
             raise error_at(path, first_line + i, expected) from None

@@ -184,8 +184,10 @@ void RuleLine::read_numbers(Rule& rule) const {
   rule.count = !joint.empty() && parse_decimal(joint, value) && value > 0
                    ? std::min<double>(value, FLT_MAX)
                    : 0;
+  text = fields_[kSparse];
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
   rule.sparse = Bytes();
-  for_each_sparse_score(fields_[kSparse], [&](auto, float) { rule.sparse = fields_[kSparse]; });
+  for_each_sparse_score(text, [&](auto, float) { rule.sparse = text; });
 }
 
 void RuleLine::write(std::string_view model_id, Bytes vectors, Buffer& out) const {

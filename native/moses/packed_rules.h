@@ -107,7 +107,9 @@ class PackedRules {
 
  private:
   struct Skimmed {
-    bool operator<(const Skimmed& other) const { return score > other.score; }
+    bool operator<(const Skimmed& other) const {
+      return score != other.score ? score > other.score : start < other.start;
+    }
 
     float score;
     moses_ff::Label label;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <type_traits>
+#include <vector>
 
 #include "slice.h"
 
@@ -13,7 +14,7 @@ class Arena {
  public:
   template <class T>
   T* allocate(size_t count) {
-    static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= kAlignment);
+    static_assert(std::is_trivially_destructible<T>::value && alignof(T) <= kAlignment, "");
     const size_t bytes = (count * sizeof(T) + kAlignment - 1) / kAlignment * kAlignment;
     if (bytes > left_) next_block(bytes);
     left_ -= bytes;
@@ -50,8 +51,9 @@ class Arena {
     if (blocks_in_use_ == blocks_.size()) blocks_.emplace_back();
     Block& block = blocks_[blocks_in_use_];
     if (block.size < at_least) {
-      const size_t size = std::max(at_least, kBlockSize);
-      block = {std::unique_ptr<char[]>(new char[size]), size};
+      const size_t size = std::max(at_least, +kBlockSize);
+      block.memory.reset(new char[size]);
+      block.size = size;
     }
     ++blocks_in_use_;
     free_ = block.memory.get();

@@ -112,19 +112,20 @@ class RuleMatcher {
   std::vector<Constituent<Filler>> gaps_;
 };
 
-// The source sides with rules that could match a sentence, if any span could fill a gap.
+// The source sides with rules that could match a sentence, if any span had these labels.
 // `Table` has PackedTable's probe().
 template <class Table>
 class PossibleSides {
  public:
   typedef std::pair<uint64_t, std::vector<Symbol>> Side;  // with its hash
 
-  PossibleSides(const Table& table, const std::vector<Symbol>& words, size_t max_span)
+  PossibleSides(const Table& table, const std::vector<Symbol>& words, size_t max_span,
+                const std::vector<Label>& labels)
       : table_(table) {
     Constituents<bool> everything(words.size());
     for (uint32_t begin = 0; begin < words.size(); ++begin) {
       for (uint32_t end = begin + 1; end <= std::min(words.size(), begin + max_span); ++end) {
-        for (Label label : {kLabelX, kLabelS}) {
+        for (Label label : labels) {
           everything[begin][label].push_back({begin, end, label, true});
         }
       }

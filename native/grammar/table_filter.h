@@ -20,7 +20,7 @@ class TableFilter {
     std::vector<Symbol> words;
     for (const std::string& word : sentence)
       words.push_back(word_symbol(table_->words().find(word)));
-    PossibleSides matches(*table_, words, max_span_);
+    PossibleSides matches(*table_, words, max_span_, {kLabelX, kLabelS});
     const std::lock_guard<std::mutex> lock(mutex_);
     for (auto& side : matches.sides) {
       if (seen_.insert(side.first).second) sides_.push_back(std::move(side));

@@ -39,16 +39,19 @@ class Base64 {
   }
 
   bool decode(Bytes text, std::string& bytes) const {
-    bytes.resize(text.size * 3 / 4);
+    bytes.resize(text.size * 3 / 4 + 3);
     char* out = &bytes[0];
-    uint32_t bits = 0;
     int invalid = 0;
-    for (size_t i = 0; i < text.size; ++i) {
-      const int value = values_[static_cast<uint8_t>(text.data[i])];
+    const auto digit = [&](size_t i) -> uint32_t {
+      const int value = i < text.size ? values_[static_cast<uint8_t>(text.data[i])] : 0;
       invalid |= value;
-      bits = bits << 6 | (value & 63);
-      if (i % 4) *out++ = static_cast<char>(bits >> (6 - 2 * (i % 4)));
+      return value & 63;
+    };
+    for (size_t i = 0; i < text.size; i += 4) {
+      const uint32_t bits = digit(i) << 18 | digit(i + 1) << 12 | digit(i + 2) << 6 | digit(i + 3);
+      for (int shift : {16, 8, 0}) *out++ = static_cast<char>(bits >> shift);
     }
+    bytes.resize(text.size * 3 / 4);
     return invalid >= 0 && text.size % 4 != 1;
   }
 

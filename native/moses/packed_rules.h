@@ -159,12 +159,11 @@ class PackedRules {
     for (Skimmed rule : reading.rules) {
       if (best.size() == limit && !(rule < best.back())) break;
       table_.read_target(tail_of(rule, reading), reading.buffers.rule);
-      reading.target.Clear();
-      add_words(reading, reading.target);
+      const Phrase& target = target_words(reading);
       for (const auto& model : ranking_.models) {
         float whole, full_ngrams;
         size_t unknown;
-        model.first->CalcScore(reading.target, whole, full_ngrams, unknown);
+        model.first->CalcScore(target, whole, full_ngrams, unknown);
         rule.score += model.second * whole;
       }
       best.insert(std::upper_bound(best.begin(), best.end(), rule), rule);
@@ -177,8 +176,7 @@ class PackedRules {
     moses_ff::Rule& rule = reading.buffers.rule;
     table_.read_tail(tail_of(skimmed, reading), rule);
     std::memcpy(rule.scores.data(), &reading.bytes[skimmed.start], scores_size());
-    TargetPhrase* target = new TargetPhrase(&dictionary_);
-    add_words(reading, *target);
+    TargetPhrase* target = new TargetPhrase(target_words(reading), &dictionary_);
     if (!is_phrase_based_) target->SetTargetLHS(new Word(labels_[skimmed.label]));
     target->SetAlignTerm(alignment(reading, false));
     target->SetAlignNonTerm(alignment(reading, true));
@@ -194,11 +192,14 @@ class PackedRules {
     return target;
   }
 
-  void add_words(const Reading& reading, Phrase& target) const {
+  const Phrase& target_words(Reading& reading) const {
+    Phrase& target = reading.target;
+    target.Clear();
     for (const moses_ff::Symbol symbol : reading.buffers.rule.target) {
       target.AddWord(moses_ff::is_gap(symbol) ? labels_[reading.gaps[symbol]]
                                               : terminal(symbol, dictionary_.GetOutput()[0]));
     }
+    return target;
   }
 
   // Moses shares equal alignments too, but is slow to find them.

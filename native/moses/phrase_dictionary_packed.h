@@ -17,7 +17,7 @@ namespace Moses {
 class PhraseDictionaryPacked : public PhraseDictionary {
  public:
   explicit PhraseDictionaryPacked(const std::string& line) : PhraseDictionary(line, true) {
-    m_maxCacheSize = 50000;
+    m_maxCacheSize = 200000;  // source sides for each thread
     ReadParameters();
   }
 
@@ -121,8 +121,10 @@ class PhraseDictionaryPacked : public PhraseDictionary {
       // Rules that were read during the search would lie scattered among its freed hypotheses,
       // which halves the speed of malloc.
       const size_t span = std::min<size_t>(max_span_ ? max_span_ : words.size(), kUsualSpan);
-      for (const auto& side :
-           moses_ff::PossibleSides<PackedRules>(*dictionary_.rules_, words, span).sides) {
+      const std::vector<moses_ff::Symbol> inner(words.begin() + 1, words.end() - 1);
+      const moses_ff::PossibleSides<PackedRules> possible(*dictionary_.rules_, inner, span,
+                                                          {moses_ff::kLabelX});
+      for (const auto& side : possible.sides) {
         dictionary_.cached_rules(side.second, side.first, now_);
       }
       filled_.resize(words.size());

@@ -27,7 +27,7 @@ class ScorerFeature : public BaseFeature<Base>, public NoIsolatedScore {
     };
     this->ReadParameters();
     this->guarded([&] { type_ = &moses_ff::scorer_type(feature_, settings_); });
-    assert(type_->score_names.size() <= kMostScores);
+    UTIL_THROW_IF2(type_->score_names.size() > Sentence::kMostScores, "raise kMostScores");
     this->set_size(type_->score_names.size());
   }
 
@@ -74,7 +74,7 @@ class ScorerFeature : public BaseFeature<Base>, public NoIsolatedScore {
   // Calls work(this thread's sentence, zeros), and adds what it leaves there to `scores`.
   template <class Work>
   void add_scores(ScoreComponentCollection& scores, Work work) const {
-    float values[kMostScores] = {};
+    float values[Sentence::kMostScores] = {};
     this->guarded([&] { work(*current(), values); });
     scores.PlusEquals(this, values);
   }
@@ -84,8 +84,6 @@ class ScorerFeature : public BaseFeature<Base>, public NoIsolatedScore {
     if (by_first_score.size() <= this->m_index) by_first_score.resize(this->m_index + 1);
     return by_first_score[this->m_index];
   }
-
-  enum { kMostScores = 16 };
 
   const moses_ff::ScorerType* type_;
   std::unique_ptr<moses_ff::Scorer> scorer_;

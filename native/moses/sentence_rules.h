@@ -1,8 +1,7 @@
 // One scorer at work on one sentence: it shows Moses' rules and phrases as the contract has them.
 #pragma once
 
-#include <deque>
-
+#include "../common/arena.h"
 #include "../common/hash_map.h"
 #include "../semantic/scorer.h"
 #include "base_feature.h"
@@ -21,6 +20,8 @@ inline const std::string* vector_property_of(const TargetPhrase& rule) {
 
 class SentenceRules {
  public:
+  enum { kMostScores = 8 };
+
   // The rules of `encoded_tables` store no vectors, and get them from the scorer's encoder.
   SentenceRules(const moses_ff::Scorer& scorer, const InputType& input, const AllOptions& options,
                 const std::vector<const PhraseDictionary*>& encoded_tables)
@@ -58,9 +59,10 @@ class SentenceRules {
     moses_ff::AppliedRule result = {nullptr, span_of(range), gaps_, gaps};
     const std::pair<const char*&, bool> known = by_rule_.insert(moses_ff::address_key(&rule));
     if (known.second) {
-      kept_.emplace_back();
-      prepare(rule, result, kept_.back());
-      known.first = kept_.back().empty() ? nullptr : kept_.back().data();
+      prepare(rule, result);
+      known.first = prepared_.empty()
+                        ? nullptr
+                        : arena_.copy<char>({prepared_.data(), prepared_.size()}).begin();
     }
     result.prepared = known.first;
     return result;
@@ -76,19 +78,21 @@ class SentenceRules {
   // This one remembers nothing, since Moses frees the phrases that it prunes.
   moses_ff::AppliedRule applied(const TargetPhrase& phrase, const Range& range) {
     moses_ff::AppliedRule result = {nullptr, span_of(range), nullptr, 0};
-    passing_.clear();
-    prepare(phrase, result, passing_);
-    result.prepared = passing_.empty() ? nullptr : passing_.data();
+    prepare(phrase, result);
+    result.prepared = prepared_.empty() ? nullptr : prepared_.data();
     return result;
   }
+
+ protected:
+  moses_ff::Arena arena_;  // small blocks among Moses' own would slow its malloc
 
  private:
   static moses_ff::Bytes text_of(const Word& word, FactorType factor) {
     return word[factor] ? word.GetString(factor) : StringPiece();
   }
 
-  void prepare(const TargetPhrase& rule, const moses_ff::AppliedRule& applied,
-               std::string& prepared) {
+  void prepare(const TargetPhrase& rule, const moses_ff::AppliedRule& applied) {
+    prepared_.clear();
     size_t symbols = 0;
     applied.for_each_symbol([&](uint32_t, bool) { ++symbols; });
     target_.clear();
@@ -110,7 +114,7 @@ class SentenceRules {
     } else if (std::count(encoded_tables_.begin(), encoded_tables_.end(), rule.GetContainer())) {
       encode(label, applied, rule.GetAlignTerm().GetSize());
     }
-    scorer_.prepare({label, symbols, applied.gap_count, target_, links_, vectors_}, prepared);
+    scorer_.prepare({label, symbols, applied.gap_count, target_, links_, vectors_}, prepared_);
   }
 
   void encode(moses_ff::Label label, const moses_ff::AppliedRule& applied, size_t word_links) {
@@ -144,7 +148,6 @@ class SentenceRules {
   uint32_t size_;
   std::vector<moses_ff::Symbol> source_symbols_;  // the encoder's
   std::unique_ptr<moses_ff::SentenceScorer> sentence_;
-  std::deque<std::string> kept_;
   moses_ff::HashMap<const char*> by_rule_;
 
   // Of the rule in hand.
@@ -153,7 +156,7 @@ class SentenceRules {
   std::vector<moses_ff::Link> links_;
   moses_ff::Rule rule_;
   std::vector<moses_ff::Symbol> rule_symbols_;
-  std::string vectors_, passing_;
+  std::string vectors_, prepared_;
 };
 
 }  // namespace Moses

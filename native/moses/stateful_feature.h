@@ -14,8 +14,7 @@ class GluedSentence : public SentenceRules {
   GluedSentence(const moses_ff::Scorer& scorer, const InputType& input, const AllOptions& options,
                 const std::vector<const PhraseDictionary*>& encoded_tables)
       : SentenceRules(scorer, input, options, encoded_tables),
-        state_words_(scorer.state_size() / sizeof(uint64_t)),
-        scratch_(state_words_) {
+        scratch_(scorer.state_size() / sizeof(uint64_t)) {
     if (is_syntax(options.search.algo)) return;
     const std::string opening = "<s>", closing = "</s>";
     start_ = glue_rule(scorer, {{opening, -1}});
@@ -41,8 +40,7 @@ class GluedSentence : public SentenceRules {
     const void*& alone = states_alone_.insert(moses_ff::address_key(&phrase)).first;
     if (!alone) {
       evaluate_alone(phrase, range, unwanted);
-      states_.push_back(scratch_);
-      alone = states_.back().data();
+      alone = arena_.copy<uint64_t>(scratch_).begin();
     }
     const moses_ff::Span span = span_of(range), parts[] = {{0, span.begin}, span},
                          all = {0, size() - 1};
@@ -69,10 +67,8 @@ class GluedSentence : public SentenceRules {
     return prepared;
   }
 
-  size_t state_words_;
   std::string start_, join_, end_;
-  std::vector<uint64_t> scratch_;  // a state
-  std::deque<std::vector<uint64_t>> states_;
+  std::vector<uint64_t> scratch_;                // a state
   moses_ff::HashMap<const void*> states_alone_;  // by phrase
 };
 
@@ -98,7 +94,7 @@ class StatefulScorerFeature : public ScorerFeature<StatefulFeatureFunction, Glue
 
   const FFState* EmptyHypothesisState(const InputType&) const override {
     State* state = new (*scorer_) State;
-    float unwanted[kMostScores] = {};
+    float unwanted[GluedSentence::kMostScores] = {};
     state->key = current()->start(state + 1, unwanted);
     return state;
   }
@@ -117,7 +113,7 @@ class StatefulScorerFeature : public ScorerFeature<StatefulFeatureFunction, Glue
                                ScoreComponentCollection* scores) const override {
     State* state = new (*scorer_) State;
     add_scores(*scores, [&](GluedSentence& sentence, float* values) {
-      float unwanted[kMostScores] = {};
+      float unwanted[GluedSentence::kMostScores] = {};
       state->key = sentence.extend(hypothesis, bytes_of(before), state + 1, values, unwanted);
     });
     return state;

@@ -8,7 +8,41 @@
 
 namespace Moses {
 
-class StatelessScorerFeature : public ScorerFeature<StatelessFeatureFunction, SentenceRules> {
+// Many hypotheses of a cell have the same rule over the same spans, and so the same scores.
+class RememberingSentence : public SentenceRules {
+ public:
+  using SentenceRules::SentenceRules;
+
+  void evaluate(const moses_ff::AppliedRule& rule, float* scores) {
+    if (rule.prepared) scorer().evaluate_with_source_context(rule, scores);
+  }
+
+  void evaluate(const ChartHypothesis& hypothesis, float* scores) {
+    const auto key_of = [](const Range& range) {
+      return uint64_t(range.GetStartPos()) << 32 | range.GetEndPos();
+    };
+    uint64_t key = moses_ff::mix(moses_ff::address_key(&hypothesis.GetCurrTargetPhrase()),
+                                 key_of(hypothesis.GetCurrSourceRange()));
+    for (const ChartHypothesis* child : hypothesis.GetPrevHypos())
+      key = moses_ff::mix(key, key_of(child->GetCurrSourceRange()));
+    Recent& recent = recent_[key % kRecent];
+    if (recent.key != key) {
+      recent = Recent{key, {}};
+      evaluate(applied(hypothesis), recent.scores);
+    }
+    std::copy_n(recent.scores, +kMostScores, scores);
+  }
+
+ private:
+  enum { kRecent = 256 };
+
+  struct Recent {
+    uint64_t key;
+    float scores[kMostScores];
+  } recent_[kRecent] = {};
+};
+
+class StatelessScorerFeature : public ScorerFeature<StatelessFeatureFunction, RememberingSentence> {
  public:
   using ScorerFeature::ScorerFeature;
 
@@ -18,21 +52,20 @@ class StatelessScorerFeature : public ScorerFeature<StatelessFeatureFunction, Se
                                  const StackVec* gaps, ScoreComponentCollection& scores,
                                  ScoreComponentCollection*) const override {
     if (gaps && !sorts_rules()) return;
-    add_scores(scores, [&](SentenceRules& sentence, float* values) {
+    add_scores(scores, [&](RememberingSentence& sentence, float* values) {
       const auto range_of = [&](size_t gap) { return (*gaps)[gap]->GetCoverage(); };
       const Range& range = path.GetWordsRange();
-      evaluate(sentence,
-               gaps ? sentence.applied(rule, range, gaps->size(), range_of)
-                    : sentence.applied(rule, range),
-               values);
+      sentence.evaluate(gaps ? sentence.applied(rule, range, gaps->size(), range_of)
+                             : sentence.applied(rule, range),
+                        values);
     });
   }
 
   void EvaluateWhenApplied(const ChartHypothesis& hypothesis,
                            ScoreComponentCollection* scores) const override {
     if (sorts_rules()) return;
-    add_scores(*scores, [&](SentenceRules& sentence, float* values) {
-      evaluate(sentence, sentence.applied(hypothesis), values);
+    add_scores(*scores, [&](RememberingSentence& sentence, float* values) {
+      sentence.evaluate(hypothesis, values);
     });
   }
 
@@ -42,7 +75,7 @@ class StatelessScorerFeature : public ScorerFeature<StatelessFeatureFunction, Se
     const Bitmap& covered = hypothesis.GetWordsBitmap();
     const Range& phrase = hypothesis.GetCurrSourceWordsRange();
     if (covered.GetFirstGapPos() > phrase.GetStartPos()) return;
-    add_scores(*scores, [&](SentenceRules& sentence, float* values) {
+    add_scores(*scores, [&](RememberingSentence& sentence, float* values) {
       for (size_t at = covered.GetFirstGapPos(); at < phrase.GetStartPos(); ++at) {
         const size_t first = at;
         while (!covered.GetValue(at)) ++at;
@@ -55,10 +88,6 @@ class StatelessScorerFeature : public ScorerFeature<StatelessFeatureFunction, Se
 
  private:
   static bool sorts_rules() { return StaticData::Instance().RequireSortingAfterSourceContext(); }
-
-  static void evaluate(SentenceRules& sentence, const moses_ff::AppliedRule& rule, float* values) {
-    if (rule.prepared) sentence.scorer().evaluate_with_source_context(rule, values);
-  }
 };
 
 }  // namespace Moses

@@ -108,9 +108,13 @@ def _has_tree_input(ini: Ini) -> bool:
     return sections.text_of(ini, "inputtype", "0") == "3"
 
 
+def is_for_chart(ini: Ini) -> bool:
+    return sections.text_of(ini, "search-algorithm", "0") == "3"
+
+
 def _require_chart_search(ini: Ini) -> None:
-    algorithm = sections.only_line(ini, "search-algorithm")
-    if algorithm is None or algorithm.text != "3":
+    if not is_for_chart(ini):
+        algorithm = sections.only_line(ini, "search-algorithm")
         raise InputError(
             f"{algorithm.origin if algorithm else ini.name}: search-algorithm must be 3, the chart"
             " decoder; phrase-based and incremental search are not supported"

@@ -17,12 +17,14 @@ from moses_ff.decoding.ini import Line
 from moses_ff.decoding.translation import NBest, Translation
 from moses_ff.decoding.weights import parse_weights
 from moses_ff.errors import InputError
+from moses_ff.files import as_bytes
 from moses_ff.text.words import split_words
 
 Value = TypeVar("Value")
 Struct = dict[str, Any]
 
-MOST_WORDS = 10_000
+MOST_WORDS, MOST_GRAPH_WORDS = 10_000, 100
+MOST_LISTED_WORDS = 1_000_000  # the words times the n-best size
 MOST_EFFORT = 10_000  # the n-best size and pop limit that a request may ask for
 
 _PARSE_FAULT = -503  # the code of Moses' faults
@@ -56,9 +58,10 @@ class Methods:
         if not isinstance(request, dict) or "text" not in request:
             raise InputError("Missing source text")
         text, size = _value(request, "text", str), _value(request, "nbest", int)
-        if len(split_words(text)) > MOST_WORDS:
-            raise InputError(f"a request may have at most {MOST_WORDS:,} words")
         has_graph = _is_on(request, "sg")
+        most = MOST_GRAPH_WORDS if has_graph else min(MOST_WORDS, MOST_LISTED_WORDS // (size or 1))
+        if len(split_words(text)) > most:
+            raise InputError(f"such a request may have at most {most:,} words")
         best = self._decoder_for(request).nbest(
             text,
             size or 1,
@@ -108,7 +111,8 @@ class Methods:
 
 
 def _described(translation: Translation, key: str, request: Struct) -> Struct:
-    answer: Struct = {key: translation.text and f"{translation.text} "}
+    text = as_bytes(translation.text).decode(errors="replace")  # a table need not be UTF-8
+    answer: Struct = {key: text and f"{text} "}
     if _is_on(request, "align"):
         answer["align"] = list(_phrases(translation))
     if _is_on(request, "word-align"):

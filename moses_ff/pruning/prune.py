@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from moses_ff.corpus.aligned import AlignedCorpus
 from moses_ff.corpus.size import CorpusSize
+from moses_ff.decoding.config import is_for_chart
 from moses_ff.decoding.decoder import Decoder
 from moses_ff.decoding.ini import Ini
 from moses_ff.decoration.table_rewriter import require_convertible
@@ -213,7 +214,7 @@ def _usage(
     threads: int | None,
 ) -> Usage:
     assert options.dev and ini
-    if is_phrase_based(table):
+    if is_phrase_based(table) and not is_for_chart(ini):
         return phrase_usage(find_moses(options.moses), ini, sentences, folder, threads)
     decoder = Decoder(ini, threads=threads)
     return hierarchical_usage(decoder, sentences, name_of(options.dev), threads)

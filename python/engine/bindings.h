@@ -26,7 +26,16 @@ struct pybind11::detail::type_caster<moses_ff::Bytes> {
   }
 };
 
+namespace moses_ff {
+
 // Words are bytes, as in Moses. Python has any that are not UTF-8 as surrogates.
+inline pybind11::str as_text(const std::string& word) {
+  return pybind11::reinterpret_steal<pybind11::str>(
+      PyUnicode_DecodeUTF8(word.data(), word.size(), "surrogateescape"));
+}
+
+}  // namespace moses_ff
+
 template <>
 struct pybind11::detail::type_caster<std::vector<std::string>> {
   PYBIND11_TYPE_CASTER(std::vector<std::string>, const_name("list[str]"));
@@ -44,10 +53,7 @@ struct pybind11::detail::type_caster<std::vector<std::string>> {
 
   static handle cast(const std::vector<std::string>& words, return_value_policy, handle) {
     list texts;
-    for (const std::string& word : words) {
-      PyObject* text = PyUnicode_DecodeUTF8(word.data(), word.size(), "surrogateescape");
-      texts.append(reinterpret_steal<str>(text));
-    }
+    for (const std::string& word : words) texts.append(moses_ff::as_text(word));
     return texts.release();
   }
 };

@@ -61,7 +61,16 @@ void bind_results(py::module_& module) {
                              [](const SearchGraph& self) { return to_array(self.scores); });
 
   py::class_<Translations>(module, "Translations")
-      .def_readonly("sparse_scores", &Translations::sparse_scores)
+      .def_property_readonly("sparse_scores",
+                             [](const Translations& self) {
+                               std::vector<py::dict> all(self.sparse_scores.size());
+                               for (size_t i = 0; i < all.size(); ++i) {
+                                 for (const auto& [key, value] : self.sparse_scores[i]) {
+                                   all[i][py::make_tuple(key.first, as_text(key.second))] = value;
+                                 }
+                               }
+                               return all;
+                             })
       .def_readonly("unknown_words", &Translations::unknown_words)
       .def_readonly("graph", &Translations::graph)
       .def_readonly("texts", &Translations::texts)

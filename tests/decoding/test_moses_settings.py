@@ -187,6 +187,11 @@ def test_the_search_graph_holds_the_nbest_list(ini, tmp_path):
     )
 
 
+def test_a_sparse_name_need_not_be_utf8(tmp_path):
+    ini = write_toy(tmp_path, [RULES[2].replace("web", "w\udce9b")])
+    assert Decoder(ini).nbest("b", 1).sparse_scores == [{(0, "w\udce9b"): 2}]
+
+
 def test_an_empty_table_has_no_effect(ini, tmp_path):
     write_toy(tmp_path, [])
     assert decoded(ini) == ["a b"]

@@ -80,11 +80,12 @@ def test_settings_last_for_a_request_and_weights_stay(ini):
         ("a|b", {}, "escape"),
         (3, {}, "text must be"),
         ("a " * 10_001, {}, "at most 10,000 words"),
+        ("a " * 101, {"sg": True}, "at most 100 words"),
         ("a", {"nbest": 10**6}, "from 0 to 10,000"),
         ("a", {"align": "perhaps"}, "true or false"),
         ("a", {"weights": "Other= 1"}, "no feature of that name"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_request_gets_a_fault(address, text, request_, message):
     with pytest.raises(Fault, match=message):

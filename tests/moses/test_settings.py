@@ -14,7 +14,7 @@ from support import BIN, MOSES_ROOT, needs_feature, needs_moses, run
 from systems import CORPUS, TOKENIZED, assert_same_lists, write_phrase_table
 from toy import RULES, serving, write_toy
 
-from moses_ff import pack
+from moses_ff import Decoder, pack
 from moses_ff.files import write_lines
 
 pytestmark = needs_moses
@@ -62,6 +62,21 @@ def test_a_packed_table_keeps_its_sparse_scores(tmp_path):
     text = ini.read_text().replace("Memory name=TM0", "Packed table-limit=1 name=TM0")
     ini.write_text(text.replace("/rules ", "/rules.pack "))
     assert_same_lists(*both("-f", ini, *NBEST, stdin="a b\n"), least_shared=1)
+
+
+def test_its_tuning_script_tunes_sparse_weights_with_our_decoder(tmp_path):
+    ini = write_toy(tmp_path)
+    write_lines(tmp_path / "dev.f", ["a b a b b"] * 5)
+    write_lines(tmp_path / "dev.e", ["x z x z z"] * 5)
+    moses_program(
+        "scripts/training/mert-moses.pl",
+        *(tmp_path / "dev.f", tmp_path / "dev.e", BIN / "moses-ff-decode", ini),
+        *("--mertdir", MOSES_ROOT / "bin", "--working-dir", tmp_path / "mert", "--batch-mira"),
+        *("--no-filter-phrase-table", "--maximum-iterations=3"),
+    )
+    tuned = Decoder(tmp_path / "mert/moses.ini")
+    assert tuned.config.sparse_weights["TM0_web"] > 0
+    assert tuned.translate("b").text == "z"
 
 
 def test_the_same_lines_of_output(tmp_path):

@@ -114,7 +114,7 @@ def test_only_tuneable_components_are_shown_and_tuned(ini, tmp_path):
     (tmp_path / "dev.f").write_text("a b a b b\n")
     (tmp_path / "dev.e").write_text("x z x z z\n")
     files = "--source", "dev.f", "--reference", "dev.e", "-o", "tuned.ini"
-    run("moses-ff", "tune", "-f", ini, *files, cwd=tmp_path)
+    run("moses-ff", "tune", "-f", ini, *files, "--optimizer", "mert", cwd=tmp_path)
     first, *fixed, _ = Decoder(tmp_path / "tuned.ini").weights["TM0"]
     assert first != 0.21
     assert fixed == [0.17, 0.23]

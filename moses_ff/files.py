@@ -160,6 +160,11 @@ def other_bytes_allowed_if(condition: Callable[[], bool]) -> Iterator[None]:
         _allows_other_bytes.reset(token)
 
 
+def is_decoded(text: str) -> bool:
+    """Whether it has no surrogate in place of a byte."""
+    return text.isascii() or not _UNDECODED.search(text)
+
+
 def as_bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
@@ -181,11 +186,7 @@ def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[str]:
                 line = ended_line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
                 if len(line) > MAX_LINE_LENGTH:
                     raise error_at(path, number, f"longer than {MAX_LINE_LENGTH:,} characters")
-                if (
-                    not line.isascii()
-                    and _UNDECODED.search(line)
-                    and not _allows_other_bytes.get()()
-                ):
+                if not (is_decoded(line) or _allows_other_bytes.get()()):
                     raise UnicodeError
                 if "\0" in line:
                     raise error_at(path, number, NUL_FAULT)

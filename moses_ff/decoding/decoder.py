@@ -88,10 +88,10 @@ class Decoder:
 
     def with_tagged_weights(self, sentence: str) -> "Decoder":
         """This decoder, unless the sentence has a tag <weight-overwrite/>."""
+        if self.config.has_tree_input:
+            return self
         decoder = self
-        for text in (
-            [] if self.config.has_tree_input else weight_changes(sentence, self.search.xml_input)
-        ):
+        for text in weight_changes(sentence, self.search.xml_input):
             line = Line(None, text, "<weight-overwrite>", is_flag=True)
             decoder = decoder.with_weights(parse_weights([line], self.features, decoder.weights))
         return decoder

@@ -62,13 +62,11 @@ def _tables(ini: Ini) -> list[Path]:
 
 
 def _translate(ini: Ini) -> None:
-    source, nbest, threads = (
-        sections.text_of(ini, "input-file", PIPE),
-        _nbest_file(ini),
-        _threads(ini),
-    )
+    source = sections.text_of(ini, "input-file", PIPE)
+    nbest, threads = _nbest_file(ini), _threads(ini)
     files = {name: path for name in _REPORTS if (path := sections.text_of(ini, name, ""))}
-    files |= {"n-best-list": nbest.path} if nbest.path else {}
+    if nbest.path:
+        files["n-best-list"] = nbest.path
     outputs = list(files.values())
     require_files(source)
     for i, output in enumerate(outputs):
@@ -76,19 +74,15 @@ def _translate(ini: Ini) -> None:
 
     decoder = Decoder(ini, threads=threads)
     reports = _reports(decoder, is_pipe(nbest.path))
-    files = files if is_pipe(nbest.path) else {"translation": PIPE} | files
-    extent = (
-        _engine.GraphExtent.ALL
-        if sections.is_set(ini, "unpruned-search-graph")
-        else _engine.GraphExtent.USEFUL
-    )
+    if not is_pipe(nbest.path):
+        files = {"translation": PIPE} | files
     results = decoder.nbest_batch(
         read_lines(source),
         nbest.size,
         distinct=nbest.distinct,
         derivations=sections.is_set(ini, "print-alignment-info-in-n-best")
         or not files.keys().isdisjoint(["translation-details", "alignment-output-file"]),
-        graph=extent if "output-search-graph" in files else _engine.GraphExtent.NONE,
+        graph=_graph_extent(ini) if "output-search-graph" in files else _engine.GraphExtent.NONE,
         threads=threads,
         origin=name_of(source),
     )
@@ -132,6 +126,11 @@ def _reports(decoder: Decoder, fixed_decimals: bool) -> dict[str, Callable[[NBes
             rules.graph_lines, labels=is_set("include-lhs-in-search-graph")
         ),
     }
+
+
+def _graph_extent(ini: Ini) -> _engine.GraphExtent:
+    is_unpruned = sections.is_set(ini, "unpruned-search-graph")
+    return _engine.GraphExtent.ALL if is_unpruned else _engine.GraphExtent.USEFUL
 
 
 def _nbest_file(ini: Ini) -> _NBestFile:

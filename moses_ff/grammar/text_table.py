@@ -16,7 +16,9 @@ from moses_ff.files import (
     MAX_LINE_LENGTH,
     NUL_FAULT,
     StrPath,
+    as_text,
     error_at,
+    is_decoded,
     name_of,
     open_input,
     other_bytes_allowed_if,
@@ -84,7 +86,7 @@ def is_utf8(path: StrPath) -> bool:
     if is_packed(path):
         return open_pack(path).is_utf8
     chunks = read_chunks(path, lambda _: None)
-    return all(each.text.decode(errors="ignore").encode() == each.text for each in chunks)
+    return all(is_decoded(as_text(each.text)) for each in chunks)
 
 
 def text_in_encoding_of(*tables: StrPath) -> AbstractContextManager[None]:

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from moses_ff import _engine
-from moses_ff.files import as_bytes
+from moses_ff.files import as_bytes, is_decoded
 from moses_ff.models.autoencoder.settings import EmbedSettings
 from moses_ff.models.nn.layers import Floats
 from moses_ff.text.escaping import SUBWORD_MARK
@@ -79,8 +79,8 @@ def _as_lines(items: Sequence[str]) -> str:
 
 def _can_split(word: str) -> bool:
     # subword-nmt would take other white space, which our words may hold, for a separator.
-    is_utf8 = len(word.encode(errors="ignore")) == (size := len(as_bytes(word)))
-    return is_utf8 and size <= _engine.MAX_SPLIT_BYTES and word.split() == [word]
+    is_short = len(as_bytes(word)) <= _engine.MAX_SPLIT_BYTES
+    return is_short and is_decoded(word) and word.split() == [word]
 
 
 def _spellings(counts: Counter[str], merges: list[str], min_count: int) -> dict[str, list[str]]:
